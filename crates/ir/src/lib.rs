@@ -1,0 +1,4 @@
+//! The IR of plica.
+
+pub mod affine;
+pub mod number;

@@ -1,0 +1,1 @@
+//! Turns op, type and attribute declarations into static tables.
