@@ -8,3 +8,14 @@ mod int;
 
 pub use float::{Converted, Float, FloatFormat, Rounding};
 pub use int::Int;
+
+/// The settings of this module's property tests, which see the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: 1000,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

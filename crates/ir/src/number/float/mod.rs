@@ -9,6 +9,8 @@ mod exact;
 mod format;
 mod parse;
 mod print;
+#[cfg(test)]
+mod tests;
 
 pub use convert::Converted;
 pub use exact::Rounding;

@@ -20,12 +20,13 @@ const DECIMAL_RANGE: i64 = 5_000;
 impl Float {
     /// Reads a decimal literal such as `-1.5e-3`, `2.` or `7`, to nearest with ties to even.
     ///
-    /// Returns `None` for any other text, and for a negative number in a format without a sign.
+    /// Returns `None` for any other text, and for a number below zero in a format without a sign.
     pub fn parse(format: FloatFormat, text: &[u8]) -> Option<Float> {
         let unsigned = text.strip_prefix(b"-");
-        let value = Literal::scan(unsigned.unwrap_or(text))?.nearest(format);
+        let literal = Literal::scan(unsigned.unwrap_or(text))?;
+        let value = literal.nearest(format);
         match unsigned {
-            Some(_) => format.is_signed().then(|| -value),
+            Some(_) => (format.is_signed() || literal.is_zero()).then(|| -value),
             None => Some(value),
         }
     }
@@ -65,6 +66,10 @@ impl<'a> Literal<'a> {
             _ => return None,
         } - fraction.len() as i64;
         (!whole.is_empty()).then_some(Literal { text, whole, fraction, digits, exponent })
+    }
+
+    fn is_zero(&self) -> bool {
+        self.whole.iter().chain(self.fraction).all(|&digit| digit == b'0')
     }
 
     #[inline]

@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod encoding;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
