@@ -46,7 +46,7 @@ impl AffineExpr {
     }
 
     /// The expression as something times an integer, which may be 1.
-    pub(super) fn scaled(&self) -> (&Self, i64) {
+    fn scaled(&self) -> (&Self, i64) {
         self.by_constant(Mul).unwrap_or((self, 1))
     }
 }

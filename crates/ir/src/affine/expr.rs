@@ -14,6 +14,16 @@ pub enum Variable {
     Symbol(u32),
 }
 
+impl Variable {
+    /// The variable's place in a list of `dims` dimensions followed by the symbols.
+    pub fn operand_index(self, dims: u32) -> usize {
+        match self {
+            Self::Dim(position) => position as usize,
+            Self::Symbol(position) => dims as usize + position as usize,
+        }
+    }
+}
+
 /// An operator of affine expressions. Subtraction and negation multiply by -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AffineOp {

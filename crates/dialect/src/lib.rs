@@ -1,0 +1,11 @@
+//! The stock dialects, a module each. They use nothing that an outside dialect cannot.
+
+// The declaration macros name everything from `::plica`.
+extern crate plica_ir as plica;
+
+use plica_ir::Registry;
+
+/// A registry with every stock dialect.
+pub fn registry() -> Registry {
+    Registry::new()
+}

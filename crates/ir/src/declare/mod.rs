@@ -1,0 +1,16 @@
+//! The tables that [`#[op]`](macro@crate::op) writes, and the code that reads them.
+
+mod draft;
+pub mod format;
+pub(crate) mod groups;
+mod hooks;
+mod op_def;
+pub(crate) mod traits;
+
+#[doc(hidden)]
+pub use draft::Draft;
+pub use hooks::{Hooks, InferTypes, NameValues, Verify};
+#[doc(hidden)]
+pub use hooks::{Implements, NoHook, Probe};
+pub use op_def::{Arity, AttrDef, Field, ListDef, OpDef, OpType, TypeRule, ValueDef};
+pub use traits::*;

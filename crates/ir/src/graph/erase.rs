@@ -1,0 +1,166 @@
+//! Erasing ops and blocks, without recursion.
+
+use crate::storage::{Body, END, Span};
+use crate::{Block, Change, Ir, Op, Region, Walker};
+
+impl Op {
+    /// Erases the op with everything in it.
+    ///
+    /// # Panics
+    /// If another op, outside this one, uses a result.
+    #[inline]
+    #[track_caller]
+    pub fn erase(self, ir: &mut Ir) {
+        self.assert_unused(ir, "be erased");
+        ir.body_mut(self.body).unlink_op(self.key);
+        let mut regions = Vec::new();
+        ir.free_op(self, &mut regions);
+        ir.free_regions(regions);
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn assert_unused(self, ir: &Ir, action: &str) {
+        if self.is_used(ir)
+            && let Some(user) = self.users(ir).find(|&user| !self.is_ancestor_of(ir, user))
+        {
+            panic!("'{}' cannot {action} while '{}' uses it", self.name(ir), user.name(ir));
+        }
+    }
+
+    /// Takes the operands and successors away from this op and the ops in it. That breaks any
+    /// cycle of uses, so that a group of ops can then be erased in any order.
+    #[track_caller]
+    pub fn drop_references(self, ir: &mut Ir) {
+        let mut walker = Walker::pre_order(self);
+        while let Some(op) = walker.next(ir) {
+            op.set_operands(ir, []);
+            ir.body_mut(op.body).set_successors(op.key, &[]);
+        }
+    }
+
+    /// Calls [`Value::drop_uses`](crate::Value::drop_uses) on every value defined by or in this op.
+    #[track_caller]
+    pub fn drop_defined_uses(self, ir: &mut Ir) {
+        let arguments =
+            |op: Op| op.regions(ir).flat_map(|r| r.blocks(ir)).flat_map(|b| b.arguments(ir));
+        let values: Vec<_> =
+            self.walk(ir).flat_map(|op| op.results(ir).chain(arguments(op))).collect();
+        values.into_iter().for_each(|value| value.drop_uses(ir));
+    }
+}
+
+impl Block {
+    /// Erases the block with everything in it.
+    ///
+    /// # Panics
+    /// If another block branches to it or uses one of its values.
+    #[track_caller]
+    pub fn erase(self, ir: &mut Ir) {
+        Self::erase_all(ir, &[self]);
+    }
+
+    /// Erases blocks that may refer to each other.
+    ///
+    /// # Panics
+    /// If a block that stays branches to one of them or uses one of their values.
+    #[track_caller]
+    pub fn erase_all(ir: &mut Ir, blocks: &[Block]) {
+        let doomed: hashbrown::HashSet<Block> = blocks.iter().copied().collect();
+        for &block in blocks {
+            let values = block.arguments(ir).chain(block.ops(ir).flat_map(|op| op.results(ir)));
+            let users =
+                values.flat_map(|value| value.users(ir)).chain(block.edges(ir).map(|edge| edge.op));
+            for user in users {
+                let mut homes =
+                    std::iter::once(user).chain(user.ancestors(ir)).filter_map(|op| op.block(ir));
+                let goes_too = homes.any(|home| doomed.contains(&home));
+                assert!(
+                    goes_too,
+                    "a block cannot be erased while '{}' refers to it",
+                    user.name(ir)
+                );
+            }
+        }
+        let mut regions = Vec::new();
+        for &block in blocks {
+            ir.body_mut(block.body).unlink_block(block.key);
+            ir.free_block(block, &mut regions);
+        }
+        ir.free_regions(regions);
+    }
+}
+
+impl Region {
+    /// Erases every block of the region.
+    #[track_caller]
+    pub fn clear(self, ir: &mut Ir) {
+        let mut regions = Vec::new();
+        ir.free_blocks(self, &mut regions);
+        ir.free_regions(regions);
+    }
+}
+
+impl Ir {
+    /// Frees an op whose block no longer needs it, and leaves its regions to the caller.
+    #[inline]
+    fn free_op(&mut self, op: Op, regions: &mut Vec<Region>) {
+        let (data, _) = self.op_in_body(op);
+        let (operands, results, structure) = (data.operands, data.results, data.structure);
+        let properties =
+            Span { start: data.properties, len: data.name.property_count(self) as u32 };
+        for at in operands.range() {
+            let body = self.body(op.body);
+            self.note(Change::Released(body.value(body.operands[at].target)));
+        }
+        let body = self.body_mut(op.body);
+        body.release_operands(operands);
+        body.release_values(results);
+        body.properties.release(properties);
+        if structure != END {
+            self.free_structure(op, structure, regions);
+        }
+        self.body_mut(op.body).ops.remove(op.key);
+        self.note(Change::Erased(op));
+    }
+
+    fn free_structure(&mut self, op: Op, index: u32, regions: &mut Vec<Region>) {
+        let body = self.body_mut(op.body);
+        body.set_successors(op.key, &[]);
+        let structure = std::mem::take(&mut body.structures[index]);
+        body.structures.release(Span { start: index, len: 1 });
+        match structure.inner {
+            Some(inner) => self.bodies.remove_tree(inner, drop::<Box<Body>>),
+            None => regions.extend(structure.regions.iter().map(|&key| Region::near(op, key))),
+        }
+    }
+
+    fn free_block(&mut self, block: Block, regions: &mut Vec<Region>) {
+        // Last to first, so that most values have lost their uses by the time they go.
+        let mut next = block.last_op(self);
+        while let Some(op) = next {
+            next = op.previous(self);
+            self.free_op(op, regions);
+        }
+        let body = self.body_mut(block.body);
+        for argument in body.blocks.remove(block.key).into_iter().flat_map(|data| data.arguments) {
+            body.release_values(Span { start: argument.value, len: 1 });
+        }
+        self.note(Change::Block(block));
+    }
+
+    fn free_blocks(&mut self, region: Region, regions: &mut Vec<Region>) {
+        while let Some(block) = region.last_block(self) {
+            self.body_mut(block.body).unlink_block(block.key);
+            self.free_block(block, regions);
+        }
+    }
+
+    #[inline]
+    fn free_regions(&mut self, mut regions: Vec<Region>) {
+        while let Some(region) = regions.pop() {
+            self.free_blocks(region, &mut regions);
+            self.body_mut(region.body).regions.remove(region.key);
+        }
+    }
+}

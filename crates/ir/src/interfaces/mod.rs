@@ -1,0 +1,59 @@
+//! The stock interfaces, through which generic passes ask an op about itself.
+//!
+//! An interface is an ordinary Rust trait. Implementing one of these for a declared op is enough
+//! for [`Op::interface`](crate::Op::interface) to find it. An interface from elsewhere is named in
+//! the op's `#[interfaces(...)]`, or attached with [`Registry::attach`](crate::Registry::attach).
+
+mod branch;
+mod call;
+mod effects;
+mod region_branch;
+
+pub use branch::Branch;
+pub use call::{Call, Callable, Callee};
+pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
+pub use region_branch::{Loop, Point, Points, RegionBranch, RegionEdge, RegionExit};
+
+use crate::declare::Implements;
+use crate::{Op, OpType};
+
+macro_rules! stock_interfaces {
+    ($dollar:tt $($interface:ident)*) => {
+        $(impl<T: OpType + $interface> Implements<T> for dyn $interface {
+            fn cast(op: Op) -> Box<Self> {
+                Box::new(T::wrap(op))
+            }
+        })*
+
+        /// Puts each stock interface that the op `$op` implements into `$slots`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! __find_interfaces {
+            ($dollar op:ty, $dollar slots:expr) => {{
+                #[allow(unused_imports)]
+                use $crate::__macro::{NoHook as _, Probe};
+                $(if let Some(cast) = Probe::<$dollar op, dyn $crate::interfaces::$interface>::CAST {
+                    $dollar slots.insert(cast);
+                })*
+            }};
+        }
+        pub use __find_interfaces as find_interfaces;
+    };
+}
+
+#[doc(hidden)]
+pub mod stock {
+    use super::*;
+
+    stock_interfaces! {
+        $
+        Branch
+        Call
+        Callable
+        Loop
+        MemoryEffects
+        RegionBranch
+        RegionExit
+        Speculation
+    }
+}

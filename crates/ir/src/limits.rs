@@ -1,0 +1,32 @@
+//! Bounds that keep a small input from demanding unbounded time or memory.
+
+/// How much input may ask for. Going past a limit is an error that names it, except that a fold
+/// which would go past one is just not made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// How deep regions, types, attributes and locations may nest. The default is 10,000.
+    pub nesting: u32,
+    /// How deep an affine expression may nest. The default is 10,000.
+    pub affine_nesting: u32,
+    /// The widest integer type, in bits. The default is 16,777,215, the most a type can express.
+    pub integer_width: u32,
+    /// The most characters in one number. The default is 100,000.
+    pub literal_length: usize,
+    /// The most results of one op. The default is 16,777,216.
+    pub op_results: u32,
+    /// The largest constant that a fold may build, in bytes. The default is 256 MiB.
+    pub folded_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            nesting: 10_000,
+            affine_nesting: 10_000,
+            integer_width: crate::Type::MAX_INT_WIDTH,
+            literal_length: 100_000,
+            op_results: 1 << 24,
+            folded_bytes: 256 << 20,
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! The owner of all operations, and the checked way from a handle to its data.
+
+use std::fmt::Debug;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::bodies::Bodies;
+use super::body::ValueData;
+use super::journal::Journal;
+use super::workers::Header;
+use super::{Block, BlockData, Body, BodyId, Op, OpData, Region, RegionData, Value, ValueIndex};
+use crate::Context;
+use crate::text::Metadata;
+
+/// Owns operations, with their blocks, regions and values.
+///
+/// Handles such as [`Op`] are plain keys, and their methods take the `Ir`: `op.operand(&ir, 0)` to
+/// read and `op.erase(&mut ir)` to edit. An `Ir` dereferences to its [`Context`].
+pub struct Ir {
+    pub(super) context: Context,
+    pub(crate) bodies: Bodies,
+    /// The body of the ops that have no parent.
+    pub(super) top: Option<BodyId>,
+    /// For a worker, the rest of the IR, which it may read.
+    pub(super) outer: Option<Arc<Ir>>,
+    /// For a worker, its own op's attributes, which are written back when it ends.
+    pub(super) header: Option<Header>,
+    pub(super) journal: Journal,
+    metadata: Option<Box<Metadata>>,
+}
+
+impl Ir {
+    /// An `Ir` with no ops.
+    pub fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            bodies: Bodies::default(),
+            top: None,
+            outer: None,
+            header: None,
+            journal: Journal::default(),
+            metadata: None,
+        }
+    }
+
+    /// The dialects, types and attributes that the ops draw on.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The file metadata that was read with the ops and is written with them.
+    pub fn metadata(&self) -> Option<&Metadata> {
+        self.metadata.as_deref().or_else(|| self.outer.as_ref()?.metadata())
+    }
+
+    /// Replaces the file metadata.
+    pub fn set_metadata(&mut self, metadata: Metadata) {
+        self.metadata = Some(Box::new(metadata));
+    }
+
+    /// Takes over the ops of `other`, whose handles stay valid, and its metadata.
+    pub(crate) fn absorb(&mut self, other: Ir) {
+        self.bodies.extend(other.bodies.into_bodies());
+        self.metadata = other.metadata;
+        self.journal.revision += 1;
+    }
+
+    /// Makes the only op of a top-level module a top-level op itself, and discards the module.
+    pub(crate) fn unwrap_op(&mut self, op: Op) -> Op {
+        let block = op.block(self).expect("the op is in a module");
+        let (region, module) = (block.region(self), block.parent(self));
+        let body = self.body_mut(op.body);
+        body.unlink_op(op.key);
+        body.blocks.remove(block.key);
+        body.regions.remove(region.key);
+        let structure = self.body_mut(module.body).structure_mut(module.key);
+        *structure = Default::default();
+        module.erase(self);
+        op
+    }
+
+    pub(crate) fn top_body(&mut self) -> BodyId {
+        *self.top.get_or_insert_with(|| self.bodies.insert(Body::new()))
+    }
+
+    #[inline]
+    pub(crate) fn try_body(&self, id: BodyId) -> Option<&Body> {
+        self.bodies.get_direct(id).or_else(|| self.search_body(id))
+    }
+
+    #[inline(never)]
+    fn search_body(&self, id: BodyId) -> Option<&Body> {
+        std::iter::successors(Some(self), |ir| ir.outer.as_deref()).find_map(|ir| ir.bodies.get(id))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn body(&self, id: BodyId) -> &Body {
+        match self.try_body(id) {
+            Some(body) => body,
+            None => unreachable_body(self.outer.is_some()),
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn body_mut(&mut self, id: BodyId) -> &mut Body {
+        match self.bodies.get_mut(id) {
+            Some(body) => body,
+            None => unreachable_body(self.outer.is_some()),
+        }
+    }
+
+    /// The pool position of `value`, which something in the body `user` is about to name.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn index_for_use(&self, value: Value, user: BodyId) -> ValueIndex {
+        self.value_data(value);
+        assert!(
+            value.body == user,
+            "{value:?} cannot be used across the boundary of an op that is isolated from above"
+        );
+        value.index
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn value_data(&self, value: Value) -> &ValueData {
+        self.body(value.body).live_value(value)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn op_data(&self, op: Op) -> &OpData {
+        self.body(op.body).live_op(op)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn block_data(&self, block: Block) -> &BlockData {
+        live(self.body(block.body).blocks.get(block.key), block)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn region_data(&self, region: Region) -> &RegionData {
+        live(self.body(region.body).regions.get(region.key), region)
+    }
+
+    /// An op's data, with the body that its spans point into.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn op_in_body(&self, op: Op) -> (&OpData, &Body) {
+        let body = self.body(op.body);
+        (body.live_op(op), body)
+    }
+}
+
+impl Body {
+    #[inline]
+    #[track_caller]
+    pub fn live_op(&self, op: Op) -> &OpData {
+        live(self.ops.get(op.key), op)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn live_value(&self, value: Value) -> &ValueData {
+        live(Some(&self.values[value.index]).filter(|data| data.stamp == value.stamp), value)
+    }
+}
+
+impl Deref for Ir {
+    type Target = Context;
+
+    #[inline]
+    fn deref(&self) -> &Context {
+        &self.context
+    }
+}
+
+#[inline]
+#[track_caller]
+fn live<T>(data: Option<T>, handle: impl Debug) -> T {
+    #[cold]
+    #[track_caller]
+    fn stale(handle: impl Debug) -> ! {
+        panic!("stale handle: {handle:?} was erased")
+    }
+    match data {
+        Some(data) => data,
+        None => stale(handle),
+    }
+}
+
+#[cold]
+#[track_caller]
+fn unreachable_body(is_worker: bool) -> ! {
+    assert!(
+        !is_worker,
+        "out of reach: work on an isolated op may edit only that op's regions and attributes, \
+         and cannot see inside its siblings"
+    );
+    panic!("stale or foreign handle: it belongs to another `Ir`, or to an op that was erased")
+}

@@ -1,0 +1,63 @@
+//! The record of edits. Every edit of an [`Ir`] passes through here, so no listener misses one.
+
+use super::{Block, Ir, Op, Value};
+
+/// One edit of the IR. By the time it is read, its handle may be stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The op was created, or moved to another place.
+    Inserted(Op),
+    /// The op's operands, successors, attributes, location or result types changed.
+    Modified(Op),
+    /// The op was erased, alone or as part of something larger.
+    Erased(Op),
+    /// The value lost a use.
+    Released(Value),
+    /// The block was created, moved or erased, or its arguments changed.
+    Block(Block),
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pub revision: u64,
+    changes: Option<Vec<Change>>,
+}
+
+impl Ir {
+    /// A number that every edit raises, so equal revisions mean unchanged IR.
+    #[inline]
+    pub fn revision(&self) -> u64 {
+        self.journal.revision
+    }
+
+    /// Runs `work` while edits are recorded for [`take_changes`](Self::take_changes).
+    ///
+    /// A recording that is already under way is suspended, and later gets the changes that `work`
+    /// did not take.
+    pub fn recording<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.journal.changes.replace(Vec::new());
+        let result = work(self);
+        let inner = std::mem::replace(&mut self.journal.changes, outer);
+        if let Some(outer) = &mut self.journal.changes {
+            outer.extend(inner.into_iter().flatten());
+        }
+        result
+    }
+
+    /// Replaces the contents of `changes` by the edits recorded since the last call, oldest first.
+    #[inline]
+    pub fn take_changes(&mut self, changes: &mut Vec<Change>) {
+        changes.clear();
+        if let Some(recorded) = &mut self.journal.changes {
+            std::mem::swap(recorded, changes);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note(&mut self, change: Change) {
+        self.journal.revision += 1;
+        if let Some(changes) = &mut self.journal.changes {
+            changes.push(change);
+        }
+    }
+}

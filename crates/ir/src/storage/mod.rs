@@ -1,0 +1,25 @@
+//! Where operations live.
+//!
+//! An [`Ir`] is a flat table of bodies. A body holds everything inside one op that is isolated
+//! from above, in slotmaps and pools, so that a thread can own it outright. The public reading and
+//! editing calls in [`crate::graph`] are thin layers over this module.
+
+mod bodies;
+mod body;
+mod handle;
+mod ir;
+mod journal;
+mod links;
+mod order;
+mod pool;
+mod side_table;
+mod workers;
+
+pub(crate) use body::{Argument, BlockData, Body, Definer, OpData, RegionData};
+pub use handle::{Block, BodyId, Handle, Op, Region, Value};
+pub(crate) use handle::{BlockKey, OpKey, RegionKey, ValueIndex};
+pub use ir::Ir;
+pub use journal::Change;
+pub(crate) use links::END;
+pub(crate) use pool::Span;
+pub use side_table::SideTable;

@@ -1,0 +1,209 @@
+//! The grammar of ops, blocks and regions.
+
+mod fields;
+mod file;
+mod finish;
+mod format;
+mod generic;
+mod names;
+mod region;
+
+use std::ops::{Deref, DerefMut};
+
+pub use names::OperandName;
+pub use region::RegionArgument;
+
+use super::{DeferredLocation, ParseResult, Parser, TrailingLocation};
+use crate::storage::{BlockKey, Body, BodyId, OpKey, ValueIndex};
+use crate::{Attribute, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
+
+/// Parses one op's custom syntax. It dereferences to a [`Parser`] for tokens, types and attributes.
+///
+/// Its own methods parse or set the fields of the op at hand; see [`Syntax`](super::Syntax).
+pub struct OpParser<'a> {
+    text: Parser<'a>,
+    ir: &'a mut Ir,
+    scope: region::Scope,
+    names: names::Names<'a>,
+    /// The op at hand. Those of the enclosing ops wait on the call stack.
+    pending: Box<Pending<'a>>,
+    spare: Vec<Box<Pending<'a>>>,
+    late_locations: Vec<(Located, DeferredLocation<'a>)>,
+    /// The function bodies left for other threads, if this parser leaves any.
+    postponed: Option<Vec<file::Postponed<'a>>>,
+}
+
+/// What has been read of an op. The op itself exists from the start, to own its regions.
+#[derive(Default)]
+struct Pending<'a> {
+    key: OpKey,
+    /// The declaration, if the op is in custom form.
+    def: Option<&'static OpDef>,
+    results: Vec<names::ResultGroup<'a>>,
+    operands: Vec<(u8, OperandName<'a>)>,
+    types: Vec<(Field, Type)>,
+    properties: Vec<Option<Attribute>>,
+    attrs: Vec<NamedAttr>,
+    successors: Vec<BlockKey>,
+    resolved_operands: Vec<ValueIndex>,
+    result_types: Vec<Type>,
+    /// Scratch space for the operand types of a function type.
+    operand_types: Vec<Type>,
+}
+
+#[derive(Clone, Copy)]
+enum Located {
+    Op(Op),
+    Argument(Value),
+}
+
+impl<'a> OpParser<'a> {
+    fn new(text: Parser<'a>, ir: &'a mut Ir, body: BodyId) -> Self {
+        Self {
+            text,
+            ir,
+            scope: region::Scope::outermost(body),
+            names: names::Names::default(),
+            pending: Box::default(),
+            spare: Vec::new(),
+            late_locations: Vec::new(),
+            postponed: None,
+        }
+    }
+
+    #[inline]
+    fn body(&mut self) -> &mut Body {
+        self.ir.body_mut(self.scope.body)
+    }
+
+    #[inline]
+    fn op(&self) -> Op {
+        Op { key: self.pending.key, body: self.scope.body }
+    }
+
+    /// Where the name of the op at hand stands.
+    pub fn op_location(&self) -> Location {
+        self.op().location(self.ir)
+    }
+
+    /// An error at the name of the op at hand, which begins with that name.
+    pub fn op_error(&self, message: impl std::fmt::Display) -> crate::Diagnostic {
+        self.op().error(self.ir, message)
+    }
+
+    /// Parses an op onto the end of `block`.
+    #[inline]
+    fn operation(&mut self, block: BlockKey) -> ParseResult<()> {
+        let start = self.here();
+        self.result_groups()?;
+        if self.peek() == b'"' { self.generic_op() } else { self.custom_op() }?;
+        self.define_results(start)?;
+
+        let (op, pending) = (self.op(), &mut *self.pending);
+        let discardable = crate::graph::attrs::dictionary(self.text.context(), &pending.attrs);
+        let body = self.ir.body_mut(op.body);
+        body.add_properties(op.key, &pending.properties);
+        body.ops[op.key].discardable = discardable;
+        if !pending.successors.is_empty() {
+            body.set_successors(op.key, &pending.successors);
+        }
+        body.link_op(op.key, block, None);
+        match self.text.trailing_location()? {
+            Some(TrailingLocation::Known(location)) => self.body().ops[op.key].location = location,
+            Some(TrailingLocation::Deferred(alias)) => {
+                self.late_locations.push((Located::Op(op), alias))
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
+        let key = self.body().add_op(name, location);
+        let (cx, pending) = (self.text.context(), &mut *self.pending);
+        (pending.key, pending.def) = (key, def);
+        pending.operands.clear();
+        pending.types.clear();
+        pending.attrs.clear();
+        pending.successors.clear();
+        pending.resolved_operands.clear();
+        pending.result_types.clear();
+        pending.properties.clear();
+        pending
+            .properties
+            .extend(name.info(cx).map_or(&[None][..], |info| info.initial_properties(cx)));
+    }
+
+    #[inline]
+    fn custom_op(&mut self) -> ParseResult<()> {
+        let (cx, location) = (self.text.context(), self.here());
+        let Some(word) = self.text.identifier() else { return Err(self.expected("an operation")) };
+        let name = self.custom_name(word).ok_or_else(|| self.unknown_custom_op(word, location))?;
+        let def = name.info(cx).expect("the name is registered").def();
+        self.begin(name, location, Some(def));
+        match def.hooks.syntax {
+            Some((parse, _)) => parse(self)?,
+            None if def.format.is_empty() => {
+                return Err(self.op_error("has no custom syntax; use the generic form"));
+            }
+            None => self.elements(def.format)?,
+        }
+        self.finish_custom(def)
+    }
+
+    #[inline]
+    fn custom_name(&self, word: &[u8]) -> Option<OpName> {
+        let registry = self.text.context().registry();
+        registry.op_by_bytes(word).or_else(|| {
+            let mut full =
+                smallvec::SmallVec::<[u8; 64]>::from_slice(self.scope.default_dialect.as_bytes());
+            full.push(b'.');
+            full.extend_from_slice(word);
+            registry.op_by_bytes(&full).filter(|_| !word.contains(&b'.'))
+        })
+    }
+
+    #[cold]
+    fn unknown_custom_op(&self, word: &[u8], location: Location) -> crate::Diagnostic {
+        let word = String::from_utf8_lossy(word);
+        let message = match word.split_once('.') {
+            Some((dialect, _)) if !self.context().registry().has_dialect(dialect.as_bytes()) => {
+                format!(
+                    "the dialect '{dialect}' is not registered, so '{word}' can only be read in generic form; \
+                 `mlir-opt --mlir-print-op-generic` converts a file to it"
+                )
+            }
+            _ => format!("there is no operation called '{word}'{}", self.suggestion(&word)),
+        };
+        self.error_at(location, message)
+    }
+
+    /// The closest registered name, as the end of a message.
+    fn suggestion(&self, wrong: &str) -> String {
+        let names = self.context().registry().ops().iter().map(|info| info.def().name);
+        let distance = |name: &str| match name.split_once('.') {
+            Some((_, short)) if short == wrong => 0,
+            _ if name.len().abs_diff(wrong.len()) > 2 => usize::MAX,
+            _ => strsim::osa_distance(name, wrong),
+        };
+        let closest = names.min_by_key(|name| distance(name)).filter(|name| distance(name) <= 2);
+        closest.map(|name| format!("; did you mean '{name}'?")).unwrap_or_default()
+    }
+}
+
+impl<'a> Deref for OpParser<'a> {
+    type Target = Parser<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Parser<'a> {
+        &self.text
+    }
+}
+
+impl DerefMut for OpParser<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.text
+    }
+}

@@ -1,0 +1,252 @@
+//! Regions and blocks.
+
+use std::mem;
+
+use super::{Located, OpParser};
+use crate::storage::{BlockKey, BodyId, RegionKey, Span};
+use crate::text::{ParseResult, TrailingLocation};
+use crate::{
+    Attribute, Builder, InsertPoint, Ir, Location, NamedAttr, OpDef, OpState, Region, Type,
+};
+
+/// An argument of an entry block that custom syntax names before the region, such as a function's
+/// parameter or a loop's counter.
+#[derive(Clone, Copy, Debug)]
+pub struct RegionArgument<'a> {
+    name: &'a [u8],
+    /// Where the name stands.
+    pub place: Location,
+    /// The type.
+    pub ty: Type,
+    /// The dictionary that followed the type, unless it was missing or empty.
+    pub attrs: Option<Attribute>,
+    location: Option<TrailingLocation<'a>>,
+}
+
+/// The region being read.
+#[derive(Clone, Copy)]
+pub(super) struct Scope {
+    pub body: BodyId,
+    pub region: RegionKey,
+    /// Names below these positions belong to enclosing regions, and are out of sight.
+    pub value_floor: usize,
+    pub block_floor: usize,
+    pub default_dialect: &'static str,
+}
+
+impl Scope {
+    pub fn outermost(body: BodyId) -> Self {
+        Self {
+            body,
+            region: RegionKey::default(),
+            value_floor: 0,
+            block_floor: 0,
+            default_dialect: "builtin",
+        }
+    }
+}
+
+/// What the text before a region says about it.
+#[derive(Clone, Copy)]
+pub(super) struct Setting {
+    pub region: Region,
+    pub default_dialect: &'static str,
+    /// The op's declaration, if it is in custom form.
+    pub def: Option<&'static OpDef>,
+}
+
+impl<'a> OpParser<'a> {
+    /// Parses the name of a region's argument of type `ty`, which can be changed later.
+    pub fn argument_name(&mut self, ty: Type) -> ParseResult<RegionArgument<'a>> {
+        let place = self.here();
+        Ok(RegionArgument {
+            name: self.text.sigil_name(b'%')?,
+            place,
+            ty,
+            attrs: None,
+            location: None,
+        })
+    }
+
+    /// Parses `%name: type`, then attributes if they are `allowed`, then perhaps a location.
+    pub fn argument(&mut self, allow_attrs: bool) -> ParseResult<RegionArgument<'a>> {
+        let mut argument = self.argument_name(Type::NONE)?;
+        self.expect(":")?;
+        argument.ty = self.ty()?;
+        if allow_attrs && self.at("{") {
+            let mut attrs = Vec::<NamedAttr>::new();
+            self.attr_dict(&mut attrs)?;
+            argument.attrs = crate::graph::attrs::dictionary(self.ir, &attrs);
+        }
+        self.argument_location(&mut argument)?;
+        Ok(argument)
+    }
+
+    /// Parses the `loc(...)` of `argument`, if it is next.
+    pub fn argument_location(&mut self, argument: &mut RegionArgument<'a>) -> ParseResult<()> {
+        argument.location = self.text.trailing_location()?;
+        Ok(())
+    }
+
+    /// Gives the op its next region, with no blocks.
+    pub fn empty_region(&mut self) {
+        self.ir.add_region(self.op());
+    }
+
+    /// Parses the op's next region, whose entry block has `arguments`.
+    ///
+    /// The op's [`ImplicitTerminator`](crate::ImplicitTerminator) is added where it is missing.
+    pub fn region(&mut self, arguments: &[RegionArgument<'a>]) -> ParseResult<()> {
+        let region = self.ir.add_region(self.op());
+        self.fill_region(region, arguments)
+    }
+
+    /// Parses the region at `index`, for which [`empty_region`](Self::empty_region) kept a place.
+    pub fn earlier_region(
+        &mut self,
+        index: usize,
+        arguments: &[RegionArgument<'a>],
+    ) -> ParseResult<()> {
+        self.fill_region(self.op().region(self.ir, index), arguments)
+    }
+
+    /// Whether the `{ }` of a region with no blocks is next.
+    pub fn at_empty_region(&mut self) -> bool {
+        let mark = self.mark();
+        let is_empty = self.eat("{") && self.at("}");
+        self.seek(mark);
+        is_empty
+    }
+
+    fn fill_region(&mut self, region: Region, arguments: &[RegionArgument<'a>]) -> ParseResult<()> {
+        let def = self.pending.def;
+        let default_dialect = def.map_or(self.scope.default_dialect, |def| def.default_dialect);
+        let setting = Setting { region, default_dialect, def };
+        if self.postpone(setting, arguments) {
+            Ok(())
+        } else {
+            self.braced_region(setting, arguments)
+        }
+    }
+
+    pub(super) fn braced_region(
+        &mut self,
+        setting: Setting,
+        arguments: &[RegionArgument<'a>],
+    ) -> ParseResult<()> {
+        self.enter()?;
+        self.expect("{")?;
+        crate::stack::ensure(|| self.inside(setting, |p| p.blocks(arguments)))?;
+        self.leave();
+        self.expect("}")?;
+        if let Some(def) = setting.def {
+            complete_region(self.ir, setting.region, def);
+        }
+        Ok(())
+    }
+
+    /// Runs `parse` with the names, and the op at hand, that belong inside a region.
+    pub(super) fn inside(
+        &mut self,
+        Setting { region, default_dialect, .. }: Setting,
+        parse: impl FnOnce(&mut Self) -> ParseResult<()>,
+    ) -> ParseResult<()> {
+        let (outer, first_value) = (self.scope, self.names.values.len());
+        let is_isolated = region.body != outer.body;
+        let outer_forward = is_isolated.then(|| mem::take(&mut self.names.forward));
+        let value_floor = if is_isolated { first_value } else { outer.value_floor };
+        let block_floor = self.names.blocks.len();
+        self.scope = Scope {
+            body: region.body,
+            region: region.key,
+            value_floor,
+            block_floor,
+            default_dialect,
+        };
+        let outer_op = mem::replace(&mut self.pending, self.spare.pop().unwrap_or_default());
+
+        parse(self)?;
+        self.check_blocks_defined()?;
+        if let Some(forward) = outer_forward {
+            self.check_values_defined()?;
+            self.names.forward = forward;
+        }
+
+        self.spare.push(mem::replace(&mut self.pending, outer_op));
+        self.names.values.truncate(first_value);
+        self.names.blocks.truncate(block_floor);
+        self.scope = outer;
+        Ok(())
+    }
+
+    fn blocks(&mut self, arguments: &[RegionArgument<'a>]) -> ParseResult<()> {
+        if self.peek() == b'^' && !arguments.is_empty() {
+            return Err(
+                self.error("the entry block takes no label, since its arguments are named already")
+            );
+        }
+        if !arguments.is_empty() || !matches!(self.peek(), b'^' | b'}') {
+            let entry = self.unlabelled_block();
+            arguments.iter().try_for_each(|argument| self.add_argument(entry, argument))?;
+            self.operations(entry)?;
+        }
+        while self.peek() == b'^' {
+            let (block, region) = (self.block_label()?, self.scope.region);
+            self.body().link_block(block, region, None);
+            if self.at("(") {
+                self.each_between("(", ")", |p| {
+                    p.argument(false).and_then(|argument| p.add_argument(block, &argument))
+                })?;
+            }
+            self.expect(":")?;
+            self.operations(block)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn unlabelled_block(&mut self) -> BlockKey {
+        let region = self.scope.region;
+        let block = self.body().add_block(region);
+        self.body().link_block(block, region, None);
+        block
+    }
+
+    fn operations(&mut self, block: BlockKey) -> ParseResult<()> {
+        while !matches!(self.peek(), b'^' | b'}') {
+            self.operation(block)?;
+        }
+        Ok(())
+    }
+
+    fn add_argument(&mut self, block: BlockKey, argument: &RegionArgument<'a>) -> ParseResult<()> {
+        let location = match argument.location {
+            Some(TrailingLocation::Known(location)) => location,
+            _ => argument.place,
+        };
+        let body = self.ir.body_mut(self.scope.body);
+        let value =
+            body.insert_argument(block, body.blocks[block].arguments.len(), argument.ty, location);
+        if let Some(TrailingLocation::Deferred(alias)) = argument.location {
+            self.late_locations.push((Located::Argument(body.value(value)), alias));
+        }
+        self.define(argument.name, Span { start: value, len: 1 }, argument.place)
+    }
+}
+
+/// Adds the block or the terminator that custom syntax may leave out.
+fn complete_region(ir: &mut Ir, region: Region, def: &'static OpDef) {
+    let op = region.parent(ir);
+    let terminator = def.traits.iter().find_map(|declared| declared.implicit_terminator);
+    if region.is_empty(ir) && (terminator.is_some() || op.has_trait::<crate::SingleBlock>(ir)) {
+        region.add_block(ir, []);
+    }
+    let (Some(terminator), Some(block)) = (terminator, region.last_block(ir)) else { return };
+    if block.last_op(ir).is_some_and(|last| last.has_trait::<crate::Terminator>(ir)) {
+        return;
+    }
+    let state = OpState::new(ir, ir.registry().name_of(terminator())).at(op.location(ir));
+    let added = Builder::new(ir, InsertPoint::End(block)).create(state);
+    for index in 0..added.region_count(ir) {
+        added.region(ir, index).add_block(ir, []);
+    }
+}

@@ -1,0 +1,127 @@
+//! One file, and the names that it defines.
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+use hashbrown::HashMap;
+
+use super::Mark;
+use crate::text::Metadata;
+use crate::{Attribute, Context, Resource, Type};
+
+/// The text of a file and what its parsers share: aliases, distinct attributes and resources.
+pub struct Source<'a> {
+    name: Attribute,
+    text: &'a [u8],
+    pub(super) first_token: Mark,
+    /// By name, with the sigil.
+    aliases: RwLock<HashMap<Box<[u8]>, Alias>>,
+    names: Mutex<Names>,
+    /// The text that stands for an alias in an opaque body, by the alias's offset.
+    pub(super) spellings: Mutex<HashMap<usize, Box<[u8]>>>,
+    /// Set once an opaque body mentions a distinct attribute.
+    pub(super) keeps_distinct_numbers: OnceLock<()>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Alias {
+    pub value: Aliased,
+    /// Where the definition ends. The alias is visible from there on.
+    pub offset: usize,
+    /// About how long the value is without aliases.
+    pub size: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Aliased {
+    Type(Type),
+    Attr(Attribute),
+}
+
+#[derive(Default)]
+pub(super) struct Names {
+    /// Distinct attributes by their numbers in the text.
+    pub distinct: HashMap<u64, Attribute>,
+    pub resources: HashMap<Box<[u8]>, Resource>,
+    /// The definitions of aliases that opaque bodies still name, each with its offset.
+    pub kept_aliases: Vec<(usize, Vec<u8>)>,
+    /// The resources that opaque bodies name, each with the offset of a mention.
+    pub kept_resources: Vec<(usize, Resource)>,
+    pub metadata: Metadata,
+}
+
+impl Names {
+    /// The resource that `key` names in this file.
+    pub fn resource(&mut self, cx: &Context, key: &[u8]) -> Resource {
+        *self.resources.entry_ref(key).or_insert_with(|| cx.new_resource(key))
+    }
+}
+
+impl<'a> Source<'a> {
+    /// The file `name`, whose `text` starts on line `first_line`.
+    pub fn new(cx: &Context, name: &str, text: &'a [u8], first_line: u32) -> Self {
+        let mut first_token = Mark { offset: 0, line_start: 0, line: first_line };
+        first_token.skip_gap(text);
+        Self::starting_at(cx.string(name), text, first_token)
+    }
+
+    fn starting_at(name: Attribute, text: &'a [u8], first_token: Mark) -> Self {
+        Source {
+            name,
+            text,
+            first_token,
+            aliases: RwLock::default(),
+            names: Mutex::default(),
+            spellings: Mutex::default(),
+            keeps_distinct_numbers: OnceLock::new(),
+        }
+    }
+
+    /// The same file, with none of its names defined yet.
+    pub(crate) fn restarted(&self) -> Self {
+        Self::starting_at(self.name, self.text, self.first_token)
+    }
+
+    /// The name of the file, as a string attribute.
+    #[inline]
+    pub fn name(&self) -> Attribute {
+        self.name
+    }
+
+    /// The text of the file.
+    #[inline]
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    /// Takes what printing needs beside the operations. Call it once the whole file is parsed.
+    pub fn take_metadata(&self) -> Metadata {
+        let mut names = std::mem::take(&mut *self.names());
+        names.kept_aliases.sort_unstable_by_key(|&(offset, _)| offset);
+        names.kept_resources.sort_unstable_by_key(|&(offset, _)| offset);
+        let mentioned = &mut names.metadata.mentioned;
+        mentioned.aliases = names.kept_aliases.into_iter().flat_map(|(_, text)| text).collect();
+        mentioned.resources = names.kept_resources.iter().map(|&(_, resource)| resource).collect();
+        if self.keeps_distinct_numbers.get().is_none() {
+            mentioned.distinct_numbers.clear();
+            mentioned.next_distinct = 0;
+        }
+        names.metadata
+    }
+
+    pub(super) fn names(&self) -> MutexGuard<'_, Names> {
+        self.names.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn aliases(&self) -> RwLockReadGuard<'_, HashMap<Box<[u8]>, Alias>> {
+        self.aliases.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The alias `name`, if it is defined before `offset`.
+    pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
+        self.aliases().get(name).copied().filter(|alias| alias.offset <= offset)
+    }
+
+    pub(super) fn define_alias(&self, name: &[u8], alias: Alias) {
+        self.aliases.write().unwrap_or_else(PoisonError::into_inner).insert(name.into(), alias);
+    }
+}

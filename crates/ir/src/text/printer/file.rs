@@ -1,0 +1,200 @@
+//! Writes out what was printed: alias definitions, the text with its holes filled, and metadata.
+
+use std::{io, mem};
+
+use super::aliases::Aliases;
+use super::attribute::Typed;
+use super::{Cache, Hex, Hole, Names, Piece, PrintFlags, Printer};
+use crate::text::{Metadata, ResourceGroup, ResourceValue};
+use crate::{Blob, Child, Context};
+
+/// About how many bytes are written at once.
+const BUFFER: usize = 128 << 10;
+
+impl Printer<'_> {
+    /// Writes all that was printed, between the aliases that it uses and the file's metadata.
+    pub fn finish(mut self, metadata: &Metadata, out: &mut dyn io::Write) -> io::Result<()> {
+        self.seal();
+        let mut file = File::new(self.cx, self.flags, &self.earlier, metadata, out);
+        file.p.bytes(&metadata.mentioned.aliases);
+        file.definitions(false)?;
+        self.earlier.iter().try_for_each(|piece| file.piece(piece))?;
+        file.definitions(true)?;
+        if !self.flags.local_scope {
+            file.metadata(metadata);
+        }
+        file.flush()
+    }
+}
+
+/// Appends what `print` prints, with no aliases and no metadata.
+pub(in crate::text) fn write_alone(
+    cx: &Context,
+    metadata: &Metadata,
+    out: &mut Vec<u8>,
+    print: impl FnOnce(&mut Printer<'_>),
+) {
+    let flags = PrintFlags { local_scope: true, ..PrintFlags::default() };
+    let mut file = File::new(cx, &flags, &[], metadata, out);
+    print(&mut file.p);
+    file.flush().expect("a vector accepts every write");
+}
+
+struct File<'a, 'o> {
+    /// Knows all names, so the only holes that it leaves are for hexadecimal data.
+    p: Printer<'a>,
+    out: &'o mut dyn io::Write,
+}
+
+impl<'a, 'o> File<'a, 'o> {
+    fn new(
+        cx: &'a Context,
+        flags: &'a PrintFlags,
+        pieces: &[Piece<'_>],
+        metadata: &'a Metadata,
+        out: &'o mut dyn io::Write,
+    ) -> Self {
+        let aliases = Aliases::new(cx, pieces.iter().flat_map(|piece| &piece.visits).copied());
+        let names = Some(Box::new(Names::new(cx, aliases, &metadata.mentioned)));
+        Self { p: Printer { names, ..Printer::new(cx, flags) }, out }
+    }
+
+    fn names(&mut self) -> &mut Names<'a> {
+        self.p.names.as_mut().expect("a file's printer has names")
+    }
+
+    fn definitions(&mut self, is_deferred: bool) -> io::Result<()> {
+        for (name, value) in self.names().aliases.definitions(is_deferred) {
+            name.write(&mut self.p.text);
+            self.p.text(" = ");
+            match value {
+                Child::Type(ty) => self.p.spell_type(ty),
+                Child::Attr(attr) => self.p.spell_attr(attr, Typed::Always),
+                Child::Location(location) => self.p.location(location, false),
+            }
+            self.copy(b"\n")?;
+        }
+        Ok(())
+    }
+
+    fn piece(&mut self, piece: &Piece<'a>) -> io::Result<()> {
+        let mut copied = 0;
+        for &(offset, hole) in &piece.holes {
+            self.copy(&piece.text[mem::replace(&mut copied, offset)..offset])?;
+            match hole {
+                Hole::Alias(Child::Type(ty)) => self.p.ty(ty),
+                Hole::Alias(Child::Attr(attr)) => self.p.attr(attr),
+                Hole::Alias(Child::Location(location)) => {
+                    self.p.inner_location(location);
+                }
+                _ => self.p.late(hole),
+            }
+        }
+        self.copy(&piece.text[copied..])
+    }
+
+    #[inline]
+    fn copy(&mut self, text: &[u8]) -> io::Result<()> {
+        if text.len() >= BUFFER / 4 {
+            self.flush()?;
+            return self.out.write_all(text);
+        }
+        self.p.bytes(text);
+        if self.p.text.len() < BUFFER { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (p, mut written) = (&mut self.p, 0);
+        for (offset, hole) in p.holes.drain(..) {
+            let Hole::Hex(hex) = hole else { unreachable!("all names are known") };
+            self.out.write_all(&p.text[mem::replace(&mut written, offset)..offset])?;
+            hex.write(self.out)?;
+        }
+        self.out.write_all(&p.text[written..])?;
+        p.text.clear();
+        p.cache = Cache::default();
+        Ok(())
+    }
+
+    /// Prints `{-# ... #-}`, unless there is nothing to put in it.
+    fn metadata(&mut self, metadata: &'a Metadata) {
+        let (cx, resources) = (self.p.cx, mem::take(&mut self.names().resources));
+        let blobs =
+            resources.iter().filter_map(|(resource, name)| Some((name, resource.blob(cx)?)));
+        let blobs: Vec<_> = blobs.collect();
+        let filled =
+            |groups: &'a [ResourceGroup]| groups.iter().filter(|group| !group.entries.is_empty());
+        let has_dialects =
+            !blobs.is_empty() || filled(&metadata.dialect_resources).next().is_some();
+        let has_external = filled(&metadata.external_resources).next().is_some();
+        if !has_dialects && !has_external {
+            return;
+        }
+        let p = &mut self.p;
+        p.text("\n{-#");
+        if has_dialects {
+            p.section(1, b"dialect_resources", |p| {
+                if !blobs.is_empty() {
+                    p.section(2, b"builtin", |p| {
+                        for (name, blob) in blobs {
+                            p.key(3, name);
+                            p.blob(blob);
+                        }
+                    });
+                }
+                filled(&metadata.dialect_resources).for_each(|group| p.group(group));
+            });
+        }
+        if has_external {
+            p.section(1, b"external_resources", |p| {
+                filled(&metadata.external_resources).for_each(|group| p.group(group));
+            });
+        }
+        p.text("\n#-}\n");
+    }
+}
+
+impl<'a> Printer<'a> {
+    /// Starts an entry of the metadata on a new line.
+    fn key(&mut self, level: usize, key: &[u8]) {
+        if !matches!(self.text.last(), Some(b'{' | b'#')) {
+            self.byte(b',');
+        }
+        self.indent(level);
+        self.name(key);
+        self.text(": ");
+    }
+
+    fn indent(&mut self, level: usize) {
+        self.byte(b'\n');
+        self.text.resize(self.text.len() + 2 * level, b' ');
+    }
+
+    fn section(&mut self, level: usize, key: &[u8], entries: impl FnOnce(&mut Self)) {
+        self.key(level, key);
+        self.byte(b'{');
+        entries(self);
+        self.indent(level);
+        self.byte(b'}');
+    }
+
+    fn group(&mut self, group: &'a ResourceGroup) {
+        self.section(2, &group.owner, |p| {
+            for (key, value) in &group.entries {
+                p.key(3, key);
+                match value {
+                    ResourceValue::Bool(value) => p.text(if *value { "true" } else { "false" }),
+                    ResourceValue::String(bytes) => p.string(bytes),
+                    ResourceValue::Blob(blob) => p.blob(blob),
+                }
+            }
+        });
+    }
+
+    fn blob(&mut self, blob: &'a Blob) {
+        self.text("\"0x");
+        self.bytes(blob.alignment.to_le_bytes().map(super::elements::hex_digits).as_flattened());
+        self.late(Hole::Hex(Hex::Bytes(&blob.data)));
+        self.byte(b'"');
+    }
+}

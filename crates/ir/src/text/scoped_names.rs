@@ -1,0 +1,108 @@
+//! A table of names whose newest entries are forgotten together, as when a region ends.
+
+const NONE: u32 = u32::MAX;
+
+/// Hashes a name so that `v41` and `v42` get neighbouring buckets. Names in a file mostly count
+/// upwards and are used soon after their definition, so even a huge table stays in the cache.
+#[inline]
+pub(super) fn hash(name: &[u8]) -> u32 {
+    const SCRAMBLE: u32 = 0x9E37_79B1;
+    let hash = name.iter().fold(1_u32, |hash, &byte| match byte.wrapping_sub(b'0') {
+        digit @ 0..10 => hash.wrapping_mul(10).wrapping_add(u32::from(digit)),
+        _ => (hash.rotate_left(5) ^ u32::from(byte)).wrapping_mul(SCRAMBLE),
+    });
+    hash.wrapping_add((hash >> 8).wrapping_mul(SCRAMBLE) >> 4)
+}
+
+/// Entries are in the order of insertion, and each bucket is a chain from newest to oldest.
+#[derive(Clone)]
+pub(super) struct ScopedNames<T> {
+    buckets: Vec<u32>,
+    entries: Vec<Entry<T>>,
+}
+
+#[derive(Clone)]
+struct Entry<T> {
+    hash: u32,
+    older: u32,
+    value: T,
+}
+
+impl<T> Default for ScopedNames<T> {
+    fn default() -> Self {
+        Self { buckets: Vec::new(), entries: Vec::new() }
+    }
+}
+
+impl<T> ScopedNames<T> {
+    /// The number of entries, which also marks the start of a scope.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline]
+    fn bucket(&self, hash: u32) -> usize {
+        hash as usize & self.buckets.len().wrapping_sub(1)
+    }
+
+    /// The position of the newest entry from `floor` on that `matches`.
+    #[inline]
+    pub fn find(&self, floor: usize, hash: u32, matches: impl Fn(&T) -> bool) -> Option<usize> {
+        let mut at = *self.buckets.get(self.bucket(hash))? as usize;
+        while let Some(entry) = self.entries.get(at).filter(|_| at >= floor) {
+            if entry.hash == hash && matches(&entry.value) {
+                return Some(at);
+            }
+            at = entry.older as usize;
+        }
+        None
+    }
+
+    #[inline]
+    pub fn push(&mut self, hash: u32, value: T) {
+        if self.entries.len() >= self.buckets.len() {
+            self.grow();
+        }
+        let bucket = self.bucket(hash);
+        let older = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
+        self.entries.push(Entry { hash, older, value });
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buckets = vec![NONE; (self.buckets.len() * 4).max(64)];
+        for at in 0..self.entries.len() {
+            let bucket = self.bucket(self.entries[at].hash);
+            self.entries[at].older = std::mem::replace(&mut self.buckets[bucket], at as u32);
+        }
+    }
+
+    /// Forgets the entries from `floor` on.
+    pub fn truncate(&mut self, floor: usize) {
+        let mask = self.buckets.len().wrapping_sub(1);
+        for entry in self.entries.drain(floor..).rev() {
+            self.buckets[entry.hash as usize & mask] = entry.older;
+        }
+    }
+
+    pub fn since(&self, floor: usize) -> impl Iterator<Item = &T> {
+        self.entries[floor..].iter().map(|entry| &entry.value)
+    }
+}
+
+impl<T> std::ops::Index<usize> for ScopedNames<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, at: usize) -> &T {
+        &self.entries[at].value
+    }
+}
+
+impl<T> std::ops::IndexMut<usize> for ScopedNames<T> {
+    #[inline]
+    fn index_mut(&mut self, at: usize) -> &mut T {
+        &mut self.entries[at].value
+    }
+}

@@ -1,0 +1,95 @@
+//! Remembers which combinations of name, types and attributes have passed. Programs repeat a few
+//! of them over and over, so most ops cost one comparison.
+
+use super::{declaration, structure};
+use crate::mixer::mix;
+use crate::storage::{Body, END, OpData, Span};
+use crate::{Attribute, Diagnostic, Ir, Op, OpName, Type};
+
+const SLOTS: usize = 256;
+/// The table is set up only after this many ops, which spares tiny functions the cost.
+const WARM_UP: u8 = 16;
+
+/// Everything that [`declaration::check`] looks at, for an op that is small enough.
+#[derive(Clone, Copy, PartialEq)]
+struct Signature {
+    name: OpName,
+    counts: (u16, u16),
+    types: [Type; 6],
+    properties: [Option<Attribute>; 4],
+}
+
+impl Signature {
+    #[inline(always)]
+    fn of(ir: &Ir, data: &OpData, body: &Body) -> Option<Self> {
+        let (mut types, mut properties) = ([Type::NONE; 6], [None; 4]);
+        let (operands, results) = (&body.operands[data.operands], &body.values[data.results]);
+        if operands.len() + results.len() > types.len() {
+            return None;
+        }
+        for (at, operand) in operands.iter().enumerate() {
+            if operand.target == Body::DROPPED {
+                return None;
+            }
+            types[at] = body.values[operand.target].ty;
+        }
+        for (at, result) in results.iter().enumerate() {
+            types[operands.len() + at] = result.ty;
+        }
+        let count = data.name.info(ir).map_or(0, |info| info.def().attrs.len());
+        let stored = &body.properties[Span { start: data.properties, len: count as u32 }];
+        if count > properties.len() {
+            return None;
+        }
+        for (at, property) in properties.iter_mut().enumerate() {
+            *property = stored.get(at).copied().flatten();
+        }
+        let counts = (operands.len() as u16, results.len() as u16);
+        Some(Self { name: data.name, counts, types, properties })
+    }
+
+    #[inline(always)]
+    fn slot(&self) -> usize {
+        let first = self.properties[0].unwrap_or(Attribute::UNIT);
+        mix((self.name, self.types[0], self.types[1], first)) as usize % SLOTS
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Signatures {
+    /// Each with whether its kind of op has no other rules.
+    passed: Vec<Option<(Signature, bool)>>,
+    misses: u8,
+}
+
+impl Signatures {
+    /// Checks an op against its declaration, and says whether that leaves nothing to check.
+    #[inline(always)]
+    pub fn settle(
+        &mut self,
+        ir: &Ir,
+        op: Op,
+        data: &OpData,
+        body: &Body,
+    ) -> Result<bool, Diagnostic> {
+        let signature = Signature::of(ir, data, body);
+        let is_complete = match signature.as_ref().map(|new| (new, self.passed.get(new.slot()))) {
+            Some((new, Some(Some((known, is_complete))))) if new == known => *is_complete,
+            _ => self.check(ir, op, signature)?,
+        };
+        Ok(is_complete && data.structure == END)
+    }
+
+    #[inline(never)]
+    fn check(&mut self, ir: &Ir, op: Op, signature: Option<Signature>) -> Result<bool, Diagnostic> {
+        declaration::check(op, ir)?;
+        let is_complete = !op.info(ir).is_some_and(structure::has_rules);
+        if self.misses < WARM_UP {
+            self.misses += 1;
+        } else if let Some(signature) = signature {
+            self.passed.resize(SLOTS, None);
+            self.passed[signature.slot()] = Some((signature, is_complete));
+        }
+        Ok(is_complete)
+    }
+}
