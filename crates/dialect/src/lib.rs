@@ -3,6 +3,9 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_ir as plica;
 
+pub mod mixed;
+mod structured;
+
 use plica_ir::Registry;
 
 /// A registry with every stock dialect.
