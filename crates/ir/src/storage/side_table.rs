@@ -7,22 +7,28 @@ use super::{BodyId, Handle};
 /// A map from handles that is an array lookup for the first body that it meets.
 ///
 /// It takes room for every slot of that body up to the highest one used, so it suits work that
-/// covers much of a function. For a few handles, a hash map is cheaper.
+/// covers much of a function. For a few handles, a [`sparse`](Self::sparse) one is cheaper.
 #[derive(Clone, Debug)]
 pub struct SideTable<H, T> {
     body: Option<BodyId>,
     /// Each entry has the occupant of the slot that it is about, so a reused slot starts empty.
     dense: Vec<Option<(std::num::NonZeroU32, T)>>,
     other_bodies: HashMap<H, T>,
+    is_sparse: bool,
 }
 
 impl<H, T> Default for SideTable<H, T> {
     fn default() -> Self {
-        Self { body: None, dense: Vec::new(), other_bodies: HashMap::new() }
+        Self { body: None, dense: Vec::new(), other_bodies: HashMap::new(), is_sparse: false }
     }
 }
 
 impl<H: Handle, T> SideTable<H, T> {
+    /// A table that is a hash map for every body, and so takes room only for its entries.
+    pub fn sparse() -> Self {
+        Self { is_sparse: true, ..Self::default() }
+    }
+
     /// The entry for `handle`.
     #[inline]
     pub fn get(&self, handle: H) -> Option<&T> {
@@ -54,7 +60,7 @@ impl<H: Handle, T> SideTable<H, T> {
     /// Sets the entry for `handle`, and returns the one that it had.
     #[inline]
     pub fn insert(&mut self, handle: H, value: T) -> Option<T> {
-        if *self.body.get_or_insert(handle.body()) != handle.body() {
+        if self.is_sparse || *self.body.get_or_insert(handle.body()) != handle.body() {
             return self.other_bodies.insert(handle, value);
         }
         let (slot, occupant) = handle.slot();
