@@ -4,6 +4,7 @@ mod enums;
 mod format;
 mod op;
 mod params;
+mod rules;
 
 use proc_macro::TokenStream;
 
@@ -124,4 +125,10 @@ pub fn cases(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn flags(arguments: TokenStream, item: TokenStream) -> TokenStream {
     finish(enums::flags(arguments.into(), item.into()))
+}
+
+/// Each rule expands to a function `fn name(op: Root, b: &mut Builder) -> Option<()>`.
+#[proc_macro]
+pub fn rules(input: TokenStream) -> TokenStream {
+    finish(rules::rules(input.into()))
 }

@@ -42,7 +42,11 @@ pub fn emit(op: &Declaration) -> Result<TokenStream> {
     let format_text = op.format.as_ref().map(|text| text.value()).unwrap_or_default();
     let patterns = op.patterns.iter().map(|pattern| {
         let name = pattern_name(pattern);
-        quote_spanned!(pattern.span()=> ::plica::__macro::attach_pattern::<#ident, _>(slots, #name, #pattern);)
+        quote_spanned!(pattern.span()=> {
+            #[allow(unused_imports)]
+            use ::plica::__macro::WithBenefit as _;
+            ::plica::__macro::attach_pattern::<#ident, _>(slots, #name, #pattern);
+        })
     });
     let interfaces = op.interfaces.iter().map(|interface| {
         quote_spanned! {interface.span()=>

@@ -1,0 +1,161 @@
+//! The ops that wait for a visit.
+
+use hashbrown::HashSet;
+use plica_ir::{BodyId, Handle, Ir, Op, Region, SideTable};
+
+use super::Reach;
+
+/// How far up an edit has the ops around it visited again at once, and how often in a round each
+/// of them may be. Without bounds, every edit in a huge loop would cost a look at the whole loop.
+/// The next round visits them in any case.
+const MOST_LEVELS: usize = 8;
+const MOST_REVISITS: u8 = 64;
+
+/// The ops that a run may visit.
+pub(super) enum Scope {
+    /// Those in a region of an isolated op, but not in the isolated ops within it.
+    Body(BodyId),
+    /// Those in a region at any depth, or with `None` all that are in a block.
+    Region(Option<Region>),
+    /// These.
+    Listed { ops: HashSet<Op>, admits_new: bool },
+}
+
+impl Scope {
+    pub fn of(ir: &Ir, region: Region) -> Self {
+        let owner = region.parent(ir);
+        match owner.inner_body(ir) {
+            Some(body) if owner.regions(ir).len() == 1 => Self::Body(body),
+            _ => Self::Region(Some(region)),
+        }
+    }
+
+    pub fn around(ir: &Ir, ops: &[Op], reach: Reach) -> Self {
+        if reach != Reach::Any {
+            let ops = ops.iter().copied().collect();
+            return Self::Listed { ops, admits_new: reach == Reach::ChosenAndNew };
+        }
+        let mut common = ops.first().and_then(|op| op.parent_region(ir));
+        for &op in ops {
+            while let Some(region) = common.filter(|&region| !holds(ir, region, op)) {
+                common = region.parent(ir).parent_region(ir);
+            }
+        }
+        Self::Region(common)
+    }
+
+    #[inline]
+    fn contains(&self, ir: &Ir, op: Op) -> bool {
+        match self {
+            Self::Body(body) => op.body() == *body,
+            Self::Region(Some(region)) => holds(ir, *region, op),
+            Self::Region(None) => op.block(ir).is_some(),
+            Self::Listed { ops, .. } => ops.contains(&op),
+        }
+    }
+}
+
+fn holds(ir: &Ir, region: Region, op: Op) -> bool {
+    op.parent_region(ir).is_some_and(|own| region.is_ancestor_of(ir, own))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    is_waiting: bool,
+    revisits: u8,
+}
+
+/// A stack that holds each op at most once.
+pub(super) struct Worklist {
+    scope: Scope,
+    stack: Vec<Op>,
+    marks: SideTable<Op, Mark>,
+    /// How many entries at the bottom of the stack have been there since the round began.
+    seeds: usize,
+    /// Whether an op in the scope may be inside another.
+    pub has_nesting: bool,
+}
+
+impl Worklist {
+    pub fn new(scope: Scope) -> Self {
+        let marks = match scope {
+            Scope::Body(_) => SideTable::default(),
+            _ => SideTable::sparse(),
+        };
+        Self { scope, stack: Vec::new(), marks, seeds: 0, has_nesting: false }
+    }
+
+    pub fn clear(&mut self) {
+        self.stack.clear();
+        self.marks.clear();
+    }
+
+    /// Ends the seeding. With `first_in_first_out`, the seeds are visited in their order.
+    pub fn start(&mut self, first_in_first_out: bool) {
+        if first_in_first_out {
+            self.stack.reverse();
+        }
+        self.seeds = self.stack.len();
+    }
+
+    pub fn len(&self) -> usize {
+        self.stack.len()
+    }
+
+    /// Adds an op that is known to be in the scope.
+    #[inline]
+    pub fn seed(&mut self, op: Op) {
+        match self.marks.get_mut(op) {
+            Some(mark) if mark.is_waiting => return,
+            Some(mark) => mark.is_waiting = true,
+            None => _ = self.marks.insert(op, Mark { is_waiting: true, revisits: 0 }),
+        }
+        self.stack.push(op);
+    }
+
+    /// Lets an op that was just inserted into the scope, if that takes new ops.
+    #[inline]
+    pub fn admit(&mut self, op: Op) {
+        if let Scope::Listed { ops, admits_new: true } = &mut self.scope {
+            ops.insert(op);
+        }
+    }
+
+    /// Adds a live op and the ops around it, as far as they are in the scope.
+    #[inline]
+    pub fn push(&mut self, ir: &Ir, op: Op) {
+        if self.scope.contains(ir, op) {
+            self.seed(op);
+            if self.has_nesting {
+                self.push_ancestors(ir, op);
+            }
+        }
+    }
+
+    fn push_ancestors(&mut self, ir: &Ir, op: Op) {
+        for ancestor in op.ancestors(ir).take(MOST_LEVELS) {
+            if !self.scope.contains(ir, ancestor) {
+                return;
+            }
+            match self.marks.get_mut(ancestor) {
+                Some(mark) if mark.is_waiting => {}
+                Some(mark) if mark.revisits == MOST_REVISITS => return,
+                Some(mark) => mark.revisits += 1,
+                None => {}
+            }
+            self.seed(ancestor);
+        }
+    }
+
+    /// The next live op, and whether a seed was used up on the way to it.
+    #[inline]
+    pub fn pop(&mut self, ir: &Ir) -> Option<(Op, bool)> {
+        let op = std::iter::from_fn(|| self.stack.pop()).find(|op| op.is_live(ir))?;
+        if let Some(mark) = self.marks.get_mut(op) {
+            mark.is_waiting = false;
+        }
+        let took_seed = self.stack.len() < self.seeds;
+        self.seeds = self.seeds.min(self.stack.len());
+        Some((op, took_seed))
+    }
+}
