@@ -68,20 +68,21 @@ fn rank(flattener: &Flattener, column: Column, index: usize) -> Rank {
 
 /// Carries out, from the leaves up, the divisions whose dividend has the divisor as a factor.
 fn cancel_symbols(expr: &AffineExpr) -> AffineExpr {
-    let (op, lhs, rhs) = match expr.kind() {
-        AffineKind::Binary(Add, ..) => return expr.terms().map(cancel_symbols).sum(),
-        AffineKind::Binary(op, lhs, rhs) => (op, cancel_symbols(lhs), cancel_symbols(rhs)),
-        _ => return expr.clone(),
-    };
-    let by_symbol = matches!(rhs.kind(), AffineKind::Symbol(_));
-    match op {
-        Mod if by_symbol && divide(&lhs, &rhs, None).is_some() => 0.into(),
-        Mod if is_rounded_to_multiple(&lhs, &rhs) => 0.into(),
-        FloorDiv | CeilDiv if by_symbol && let Some(quotient) = divide(&lhs, &rhs, Some(op)) => {
-            quotient
-        }
-        _ => AffineExpr::binary(op, lhs, rhs),
+    let AffineKind::Binary(op, written, rhs) = expr.kind() else { return expr.clone() };
+    if op == Add {
+        return expr.terms().map(cancel_symbols).sum();
     }
+    let (lhs, rhs) = (cancel_symbols(written), cancel_symbols(rhs));
+    let rounding = matches!(op, FloorDiv | CeilDiv).then_some(op);
+    // A factor that shows only once the dividend is simplified waits for the next call, as in MLIR.
+    let divisible = op != Mul
+        && matches!(rhs.kind(), AffineKind::Symbol(_))
+        && divide(written, &rhs, rounding).is_some();
+    if op == Mod && (divisible || is_rounded_to_multiple(&lhs, &rhs)) {
+        return 0.into();
+    }
+    let quotient = if divisible { divide(&lhs, &rhs, rounding) } else { None };
+    quotient.unwrap_or_else(|| AffineExpr::binary(op, lhs, rhs))
 }
 
 /// Divides by a symbol that is a factor of `expr`. The result is exact, or else rounded by the

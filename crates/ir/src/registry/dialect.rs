@@ -78,7 +78,11 @@ impl Dialect {
 
     fn add_op(&mut self, def: &'static OpDef) {
         self.ops.push(def);
-        if def.traits.iter().any(|declared| declared.bits & ConstantLike::BITS == ConstantLike::BITS) {
+        if def
+            .traits
+            .iter()
+            .any(|declared| declared.bits & ConstantLike::BITS == ConstantLike::BITS)
+        {
             self.constant_ops.push(def);
         }
     }
