@@ -34,6 +34,7 @@ mod diagnostic;
 mod dominance;
 mod equivalence;
 mod fold;
+pub mod function;
 mod graph;
 pub mod interfaces;
 mod limits;

@@ -188,7 +188,7 @@ impl Shape<'_> {
 }
 
 /// A number with its noun, as in "1 operand" and "2 operands".
-pub(crate) struct Count<'a>(pub usize, pub &'a str);
+pub(super) struct Count<'a>(pub usize, pub &'a str);
 
 impl std::fmt::Display for Count<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -4,7 +4,7 @@ use super::declaration::Count;
 use super::{Verdict, traits};
 use crate::declare::{Arity, ListDef, OpDef};
 use crate::interfaces::Branch;
-use crate::{Block, Ir, NoTerminator, Op, OpInfo, Terminator, Type};
+use crate::{Block, Diagnostic, Ir, NoTerminator, Op, OpInfo, Terminator, Type, Values};
 
 /// Whether [`check`] has anything to do for an op of this kind with no regions or successors.
 pub(super) fn has_rules(info: &OpInfo) -> bool {
@@ -90,11 +90,7 @@ fn successor_operands(op: Op, ir: &Ir) -> Verdict {
 fn inferred_types(op: Op, ir: &Ir, def: &OpDef) -> Verdict {
     let Some(infer) = def.hooks.infer_types else { return Ok(()) };
     let inferred = infer(ir, &op.to_state(ir)).map_err(|reason| op.error(ir, reason))?;
-    if op.results(ir).types().eq(inferred.iter().copied()) {
-        return Ok(());
-    }
-    let (wanted, found) = (type_list(ir, inferred), type_list(ir, op.results(ir).types()));
-    Err(op.error(ir, format_args!("needs its results to be {wanted}, not {found}")))
+    op.require_types(ir, "results", op.results(ir), &inferred)
 }
 
 /// Checks that a block has a terminator if it needs one.
@@ -112,8 +108,27 @@ pub(super) fn block_end(block: Block, ir: &Ir) -> Verdict {
     })
 }
 
+impl Op {
+    /// `Ok` if `values` have just the `wanted` types, and otherwise an [`error`](Self::error) that
+    /// calls them `what`, such as "results".
+    pub fn require_types(
+        self,
+        ir: &Ir,
+        what: &str,
+        values: Values,
+        wanted: &[Type],
+    ) -> Result<(), Diagnostic> {
+        if values.clone().types().eq(wanted.iter().copied()) {
+            return Ok(());
+        }
+        let (wanted, found) =
+            (type_list(ir, wanted.iter().copied()), type_list(ir, values.types()));
+        Err(self.error(ir, format_args!("needs its {what} to be {wanted}, not {found}")))
+    }
+}
+
 /// Writes types in parentheses, for a message.
-pub(crate) fn type_list(ir: &Ir, types: impl IntoIterator<Item = Type>) -> String {
+fn type_list(ir: &Ir, types: impl IntoIterator<Item = Type>) -> String {
     let types: Vec<_> = types.into_iter().map(|ty| ty.display(ir).to_string()).collect();
     format!("({})", types.join(", "))
 }
