@@ -3,6 +3,7 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_ir as plica;
 
+pub mod func;
 pub mod mixed;
 mod structured;
 
@@ -10,5 +11,5 @@ use plica_ir::Registry;
 
 /// A registry with every stock dialect.
 pub fn registry() -> Registry {
-    Registry::new()
+    Registry::new().with(func::dialect())
 }
