@@ -54,6 +54,11 @@ impl Ir {
         self.metadata.as_deref().or_else(|| self.outer.as_ref()?.metadata())
     }
 
+    /// The file metadata, to edit. A worker has none of its own.
+    pub fn metadata_mut(&mut self) -> Option<&mut Metadata> {
+        self.metadata.as_deref_mut()
+    }
+
     /// Replaces the file metadata.
     pub fn set_metadata(&mut self, metadata: Metadata) {
         self.metadata = Some(Box::new(metadata));

@@ -38,10 +38,8 @@ impl<'a> OpPrinter<'a> {
             {
                 None
             }
-            Some(parent) => {
-                Some(Names::inside(ir, parent, op.body, Inherited::default(), flags.generic))
-            }
-            None => Some(Names::around(ir, op, flags.generic)),
+            Some(parent) => Some(Names::inside(ir, parent, op.body, Inherited::default(), flags)),
+            None => Some(Names::around(ir, op, flags)),
         };
         let names = names.into_iter().map(Arc::new).collect();
         let may_share = ir.registry().uses_threads();
@@ -95,7 +93,7 @@ impl<'a> OpPrinter<'a> {
                 op,
                 inner,
                 inherited.unwrap_or_default(),
-                flags.generic,
+                flags,
             )));
         }
         if flags.debug_info {

@@ -9,9 +9,9 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::storage::BodyId;
-use crate::text::Printer;
 use crate::text::scoped_names::{ScopedNames, hash};
-use crate::{Block, Field, Handle, Ir, Op, OpDef, Region, Value};
+use crate::text::{PrintFlags, Printer};
+use crate::{Block, Field, Handle, Ir, LocationKind, Op, OpDef, Region, Value};
 
 /// The name of a value, or of the group of results that it is in.
 #[derive(Clone, Copy, Default)]
@@ -125,6 +125,7 @@ struct Job {
 struct Namer<'a> {
     ir: &'a Ir,
     is_generic: bool,
+    reads_locations: bool,
     names: Names,
     counters: Counters,
     jobs: Vec<Job>,
@@ -135,15 +136,15 @@ struct Namer<'a> {
 
 impl Names {
     /// Names what is in the regions of the isolated op `op`.
-    pub fn inside(ir: &Ir, op: Op, body: BodyId, inherited: Inherited, is_generic: bool) -> Self {
-        let mut namer = Namer::new(ir, body, inherited, is_generic);
+    pub fn inside(ir: &Ir, op: Op, body: BodyId, inherited: Inherited, flags: &PrintFlags) -> Self {
+        let mut namer = Namer::new(ir, body, inherited, flags);
         op.regions(ir).for_each(|region| namer.schedule(op, Some(region)));
         namer.finish()
     }
 
     /// Names what is in the body of `op`, which is outside any isolated op.
-    pub fn around(ir: &Ir, op: Op, is_generic: bool) -> Self {
-        let mut namer = Namer::new(ir, op.body, Inherited::default(), is_generic);
+    pub fn around(ir: &Ir, op: Op, flags: &PrintFlags) -> Self {
+        let mut namer = Namer::new(ir, op.body, Inherited::default(), flags);
         namer.op(op.ancestors(ir).last().unwrap_or(op));
         namer.settle(0);
         namer.finish()
@@ -203,7 +204,7 @@ impl Names {
 }
 
 impl<'a> Namer<'a> {
-    fn new(ir: &'a Ir, body: BodyId, inherited: Inherited, is_generic: bool) -> Self {
+    fn new(ir: &'a Ir, body: BodyId, inherited: Inherited, flags: &PrintFlags) -> Self {
         let names = Names {
             body,
             values: vec![Label::default(); ir.body(body).values.slots().len()],
@@ -213,7 +214,8 @@ impl<'a> Namer<'a> {
         };
         Self {
             ir,
-            is_generic,
+            is_generic: flags.generic,
+            reads_locations: flags.location_names,
             names,
             counters: inherited.counters,
             jobs: Vec::new(),
@@ -260,10 +262,9 @@ impl<'a> Namer<'a> {
             }
             self.names.blocks[slot] = position;
             for argument in block.arguments(ir) {
-                let name = match def
-                    .filter(|_| position == 0)
-                    .and_then(|def| self.word(op, def, argument, None))
-                {
+                let own = def.filter(|_| position == 0);
+                let word = self.location_word(argument);
+                let name = match word.or_else(|| self.word(op, own?, argument, None)) {
                     Some(word) => word,
                     None if position == 0 => Name::Argument(next(&mut self.counters.argument)),
                     None => Name::Number(next(&mut self.counters.number)),
@@ -282,7 +283,7 @@ impl<'a> Namer<'a> {
         let def = def.filter(|def| {
             def.hooks.name_value.is_some() || def.results.iter().any(|r| r.printed_name.is_some())
         });
-        if data.results.len == 1 && def.is_none() {
+        if data.results.len == 1 && def.is_none() && !self.reads_locations {
             self.names.values[data.results.start as usize].name =
                 Name::Number(next(&mut self.counters.number));
         } else {
@@ -311,7 +312,8 @@ impl<'a> Namer<'a> {
         for (position, result) in op.results(ir).enumerate() {
             let declared =
                 declared.iter().find(|(start, _)| *start == position).map(|&(_, name)| name);
-            previous = match def.and_then(|def| self.word(op, def, result, declared)) {
+            let word = if position == 0 { self.location_word(result) } else { None };
+            previous = match word.or_else(|| self.word(op, def?, result, declared)) {
                 Some(name) => Label { name, member: 0 },
                 None if position == 0 => {
                     Label { name: Name::Number(next(&mut self.counters.number)), member: 0 }
@@ -324,6 +326,14 @@ impl<'a> Namer<'a> {
             };
             self.names.values[result.index as usize] = previous;
         }
+    }
+
+    fn location_word(&mut self, value: Value) -> Option<Name> {
+        let location = self.reads_locations.then(|| value.location(self.ir))?;
+        let LocationKind::Name { name, .. } = location.kind(self.ir) else { return None };
+        let wish = name.as_bytes(self.ir).filter(|wish| !wish.is_empty())?;
+        self.snapshot = None;
+        Some(self.names.words.add(wish, &mut self.counters.conflict))
     }
 
     fn word(&mut self, op: Op, def: &OpDef, value: Value, declared: Option<&str>) -> Option<Name> {

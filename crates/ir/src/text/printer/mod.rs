@@ -37,6 +37,8 @@ pub struct PrintFlags {
     pub local_scope: bool,
     /// Leave out the data of dense constants that have more elements than this.
     pub elide_elements_over: Option<usize>,
+    /// Name a value after its location, if that is a name location.
+    pub location_names: bool,
 }
 
 /// Collects text, and knows how every builtin type, attribute and location is written.
