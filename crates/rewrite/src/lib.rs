@@ -4,6 +4,7 @@ mod canonicalize;
 mod cse;
 mod greedy;
 mod listener;
+pub mod pass;
 mod pattern;
 mod simplify;
 

@@ -1,0 +1,192 @@
+//! The table of flags, which both the reader and the help go by.
+
+use std::path::PathBuf;
+
+use super::{Command, Query, SPLIT_MARKER};
+use crate::diagnostics::Strictness;
+
+pub struct Flag {
+    /// The name without dashes, then any other names.
+    pub names: &'static [&'static str],
+    pub takes: Takes,
+    pub help: &'static str,
+}
+
+/// What follows a flag, as the help shows it, and where that goes.
+#[derive(Clone, Copy)]
+pub enum Takes {
+    /// Nothing, `=true` or `=false`.
+    Switch(fn(&mut Command, bool)),
+    /// A value, after `=` or as the next argument.
+    Text(&'static str, Setter),
+    /// A value after `=`, or nothing.
+    OptionalText(&'static str, Setter),
+    /// A path, after `=` or as the next argument.
+    Path(fn(&mut Command) -> &mut Option<PathBuf>),
+    Query(Query),
+}
+
+/// Stores a value, or says what was expected.
+type Setter = fn(&mut Command, &str) -> Result<(), &'static str>;
+
+const fn flag(names: &'static [&'static str], takes: Takes, help: &'static str) -> Flag {
+    Flag { names, takes, help }
+}
+
+macro_rules! switch {
+    ($($field:ident).+) => {
+        Takes::Switch(|command, on| command.$($field).+ = on)
+    };
+}
+
+/// A flag whose value the given function makes from its text.
+macro_rules! value {
+    ($kind:ident $placeholder:literal, $($field:ident).+ = $read:expr) => {
+        Takes::$kind($placeholder, |command, text| {
+            command.$($field).+ = Some($read(text)?);
+            Ok(())
+        })
+    };
+}
+
+type Read<T> = Result<T, &'static str>;
+
+fn text(text: &str) -> Read<String> {
+    Ok(text.into())
+}
+
+fn count(text: &str) -> Read<usize> {
+    text.parse().map_err(|_| "a count")
+}
+
+fn marker(text: &str) -> Read<String> {
+    Ok(if text.is_empty() { SPLIT_MARKER } else { text }.into())
+}
+
+fn strictness(text: &str) -> Read<Strictness> {
+    match text {
+        "" | "all" => Ok(Strictness::All),
+        "only-expected" => Ok(Strictness::OnlyExpected),
+        _ => Err("all or only-expected"),
+    }
+}
+
+fn verbosity(command: &mut Command, text: &str) -> Read<()> {
+    (command.hide_warnings, command.hide_remarks) = match text {
+        "errors" => (true, true),
+        "warnings" => (false, true),
+        "remarks" => (false, false),
+        _ => return Err("errors, warnings or remarks"),
+    };
+    Ok(())
+}
+
+fn add_names(names: &mut Vec<String>, list: &str) -> Read<()> {
+    names.extend(list.split(',').map(String::from));
+    Ok(())
+}
+
+/// The flags, under their headings.
+#[rustfmt::skip]
+pub const GROUPS: &[(&str, &[Flag])] = &[
+    ("Input", &[
+        flag(&["allow-unregistered-dialect"], switch!(allow_unregistered),
+            "Pass on ops, types and attributes of unknown dialects"),
+        flag(&["split-input-file"], value!(OptionalText "marker", split_marker = marker),
+            "Treat each piece between `// -----` lines as a file"),
+        flag(&["no-implicit-module"], switch!(no_implicit_module),
+            "Read one op, and put no module around it"),
+    ]),
+    ("Output", &[
+        flag(&["o"], Takes::Path(|command| &mut command.output),
+            "Write to a file, which changes only on success"),
+        flag(&["output-split-marker"], value!(Text "marker", output_split_marker = text),
+            "The line between the pieces of split output"),
+        flag(&["mlir-print-op-generic"], switch!(print.generic),
+            "Print every op in the generic form"),
+        flag(&["mlir-print-debuginfo"], switch!(print.debug_info),
+            "Print locations"),
+        flag(&["mlir-print-local-scope"], switch!(print.local_scope),
+            "Print no aliases"),
+        flag(&["mlir-elide-elementsattrs-if-larger"],
+            value!(Text "count", print.elide_elements_over = count),
+            "Leave out the data of constants with more elements"),
+        flag(&["mlir-use-nameloc-as-prefix"], switch!(print.location_names),
+            "Name values after their name locations"),
+        flag(&["keep-value-names"], switch!(keep_value_names),
+            "Give values the names that they have in the input"),
+    ]),
+    ("Running passes", &[
+        flag(&["pass-pipeline", "p"], value!(Text "pipeline", pipeline = text),
+            "Run a pipeline, as 'builtin.module(func.func(cse))'"),
+        flag(&["verify-each"], Takes::Switch(|command, on| command.skip_verify_each = !on),
+            "Verify after each pass that changes the IR (unless =false)"),
+        flag(&["mlir-disable-threading"], switch!(single_threaded),
+            "Use one thread; the output is the same"),
+    ]),
+    ("Diagnostics and checks", &[
+        flag(&["verify-diagnostics"],
+            value!(OptionalText "all|only-expected", verify_diagnostics = strictness),
+            "Match diagnostics with `expected-error {{...}}` comments"),
+        flag(&["verify-roundtrip"], switch!(verify_roundtrip),
+            "Check that the input survives printing and parsing"),
+        flag(&["mlir-diagnostic-verbosity-level"], Takes::Text("errors|warnings|remarks", verbosity),
+            "The least severe diagnostics to show"),
+        flag(&["mlir-disable-diagnostic-notes"], switch!(hide_notes),
+            "Show diagnostics without their notes"),
+    ]),
+    ("Seeing what happened (on standard error)", &[
+        flag(&["mlir-print-ir-before"],
+            Takes::Text("passes", |command, list| add_names(&mut command.dump.before, list)),
+            "Print the IR before these passes"),
+        flag(&["mlir-print-ir-after"],
+            Takes::Text("passes", |command, list| add_names(&mut command.dump.after, list)),
+            "Print the IR after these passes"),
+        flag(&["mlir-print-ir-before-all"], switch!(dump.before_all),
+            "Print the IR before each pass"),
+        flag(&["mlir-print-ir-after-all"], switch!(dump.after_all),
+            "Print the IR after each pass"),
+        flag(&["mlir-print-ir-after-change"], switch!(dump.only_changes),
+            "Print the IR after a pass only if it changed"),
+        flag(&["mlir-print-ir-after-failure"], switch!(dump.only_failures),
+            "Print the IR after a pass only if the pass failed"),
+        flag(&["mlir-print-ir-module-scope"], switch!(dump.whole_module),
+            "Print the whole module, not just the op of the pass"),
+        flag(&["dump-pass-pipeline"], switch!(dump_pipeline),
+            "Print the pipeline, with all its options"),
+        flag(&["trace-rewrites"], switch!(trace_rewrites),
+            "Print each fold and pattern, with the ops before and after"),
+        flag(&["count-rewrites"], switch!(count_rewrites),
+            "Count how often each fold and pattern fired"),
+        flag(&["mlir-timing"], switch!(timing),
+            "Report the time of each phase and pass"),
+        flag(&["mlir-pass-statistics"], switch!(statistics),
+            "Report what each pass counted"),
+    ]),
+    ("Reproducers", &[
+        flag(&["mlir-pass-pipeline-crash-reproducer"],
+            Takes::Path(|command| &mut command.crash_reproducer),
+            "If a pass fails, save the input and the pipeline"),
+        flag(&["mlir-pass-pipeline-local-reproducer"], switch!(local_reproducer),
+            "Save just the failed pass and the IR before it"),
+        flag(&["mlir-generate-reproducer"], Takes::Path(|command| &mut command.reproducer),
+            "Save the input and the pipeline in any case"),
+        flag(&["run-reproducer"], switch!(run_reproducer),
+            "Run the pipeline that the input file holds"),
+    ]),
+    ("About this tool", &[
+        flag(&["help", "h"], Takes::Query(Query::Help), "Print this help"),
+        flag(&["version"], Takes::Query(Query::Version), "Print the version"),
+        flag(&["show-dialects"], Takes::Query(Query::Dialects), "List the dialects"),
+        flag(&["list-passes"], Takes::Query(Query::Passes), "List the passes and their options"),
+    ]),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Flag> {
+    GROUPS.iter().flat_map(|(_, flags)| *flags)
+}
+
+/// A name with its dashes, as the help writes it.
+pub fn dashed(name: &str) -> String {
+    if name.len() == 1 { format!("-{name}") } else { format!("--{name}") }
+}

@@ -1,0 +1,64 @@
+//! The command line: what it can say, how it is read, and its help.
+
+mod flags;
+pub mod help;
+mod parse;
+
+use std::path::PathBuf;
+
+use plica_ir::text::PrintFlags;
+use plica_rewrite::pass::AnyPass;
+
+use crate::diagnostics::Strictness;
+use crate::inspect::DumpSettings;
+
+/// The line between the pieces of a split file, unless a flag gives another.
+pub const SPLIT_MARKER: &str = "// -----";
+
+/// Everything that the command line says.
+#[derive(Default)]
+pub struct Command {
+    pub query: Option<Query>,
+
+    /// `None` and `-` are the standard streams.
+    pub input: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub split_marker: Option<String>,
+    pub output_split_marker: Option<String>,
+    pub allow_unregistered: bool,
+    pub no_implicit_module: bool,
+    pub print: PrintFlags,
+    pub keep_value_names: bool,
+
+    pub passes: Vec<AnyPass>,
+    pub pipeline: Option<String>,
+    pub skip_verify_each: bool,
+    pub single_threaded: bool,
+
+    pub verify_diagnostics: Option<Strictness>,
+    pub verify_roundtrip: bool,
+    pub hide_notes: bool,
+    pub hide_warnings: bool,
+    pub hide_remarks: bool,
+
+    pub dump: DumpSettings,
+    pub dump_pipeline: bool,
+    pub timing: bool,
+    pub statistics: bool,
+    pub trace_rewrites: bool,
+    pub count_rewrites: bool,
+
+    pub reproducer: Option<PathBuf>,
+    pub crash_reproducer: Option<PathBuf>,
+    pub local_reproducer: bool,
+    pub run_reproducer: bool,
+}
+
+/// A question about the tool, which is answered without reading any input.
+#[derive(Clone, Copy)]
+pub enum Query {
+    Help,
+    Version,
+    Dialects,
+    Passes,
+}

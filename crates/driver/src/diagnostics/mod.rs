@@ -1,0 +1,108 @@
+//! What becomes of diagnostics: they are shown with their source line, or held to expectations.
+
+mod expected;
+mod render;
+
+use std::io::Write;
+use std::iter::once;
+
+pub use expected::Strictness;
+use plica_ir::{Diagnostic, Position, Severity};
+use plica_rewrite::pass::Message;
+pub use render::render;
+
+use crate::command::Command;
+use crate::files::Input;
+use expected::Expectations;
+
+/// Takes the diagnostics of a whole run, and knows whether it has failed.
+pub struct Reporter<'a> {
+    command: &'a Command,
+    stderr: &'a mut dyn Write,
+    input: &'a Input,
+    /// The offset of each line, once one has been needed.
+    line_starts: Vec<usize>,
+    expectations: Option<Expectations>,
+    has_failed: bool,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(command: &'a Command, input: &'a Input, stderr: &'a mut dyn Write) -> Self {
+        let (line_starts, expectations) = (Vec::new(), None);
+        let mut new = Self { command, stderr, input, line_starts, expectations, has_failed: false };
+        if command.verify_diagnostics.is_some() {
+            let report =
+                |line, column, message: &str| new.at(Severity::Error, line, column, message);
+            new.expectations = Some(Expectations::read(&input.text, report));
+        }
+        new
+    }
+
+    pub fn send(&mut self, message: Message) {
+        match message {
+            Message::Diagnostic(diagnostic) => self.report(&diagnostic),
+            Message::Text(text) => self.log(&text),
+        }
+    }
+
+    /// Writes to standard error. If that fails there is nobody left to tell.
+    pub fn log(&mut self, text: &str) {
+        _ = self.stderr.write_all(text.as_bytes());
+    }
+
+    pub fn report(&mut self, diagnostic: &Diagnostic) {
+        let is_hidden = match diagnostic.severity() {
+            Severity::Warning => self.command.hide_warnings,
+            Severity::Remark => self.command.hide_remarks,
+            Severity::Error | Severity::Note => false,
+        };
+        let notes = if self.command.hide_notes { &[] } else { diagnostic.notes() };
+        for part in once(diagnostic).chain(notes).filter(|_| !is_hidden) {
+            let (severity, position, message) = (part.severity(), part.position(), part.message());
+            let Some(expectations) = &mut self.expectations else {
+                self.show(severity, position, message);
+                continue;
+            };
+            let own = position.filter(|position| position.file == self.input.name);
+            if !expectations.meet(own.map(|position| position.line), severity, message)
+                && self.command.verify_diagnostics == Some(Strictness::All)
+            {
+                self.show(Severity::Error, position, &format!("unexpected {severity}: {message}"));
+            }
+        }
+    }
+
+    /// Shows a message of the tool's own about a place in the input. None is ever expected.
+    pub fn at(&mut self, severity: Severity, line: u32, column: u32, message: &str) {
+        let position = Position { file: self.input.name.clone(), line, column };
+        self.show(severity, Some(&position), message);
+    }
+
+    /// Reports the expectations that nothing met, and tells whether the run is free of errors.
+    pub fn finish(mut self) -> bool {
+        for (line, column, message) in self.expectations.take().iter().flat_map(Expectations::unmet)
+        {
+            self.at(Severity::Error, line, column, &message);
+        }
+        !self.has_failed
+    }
+
+    fn show(&mut self, severity: Severity, position: Option<&Position>, message: &str) {
+        self.has_failed |= severity == Severity::Error;
+        let own = position.filter(|position| position.file == self.input.name);
+        let line = own.and_then(|position| self.line(position.line));
+        self.log(&render(severity, position, message, line));
+    }
+
+    fn line(&mut self, number: u32) -> Option<&'a [u8]> {
+        let text = &self.input.text;
+        if self.line_starts.is_empty() {
+            self.line_starts.push(0);
+            self.line_starts.extend(memchr::memchr_iter(b'\n', text).map(|at| at + 1));
+        }
+        let index = number.checked_sub(1)? as usize;
+        let end = self.line_starts.get(index + 1).map_or(text.len(), |next| next - 1);
+        let line = &text[*self.line_starts.get(index)?..end];
+        Some(line.strip_suffix(b"\r").unwrap_or(line))
+    }
+}

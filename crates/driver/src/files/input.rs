@@ -1,0 +1,60 @@
+//! Reads the input whole.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The text to work on, without any byte-order mark.
+pub struct Input {
+    /// The file's name in locations.
+    pub name: String,
+    pub text: Vec<u8>,
+}
+
+impl Input {
+    pub fn read(path: Option<&Path>, stdin: &mut dyn Read) -> Result<Self, String> {
+        let (name, text) = match super::named(path) {
+            None => ("<stdin>".into(), read_all(stdin, 0)),
+            Some(path) => (path.display().to_string(), read_file(path)),
+        };
+        match text.and_then(decode) {
+            Ok(text) => Ok(Self { name, text }),
+            Err(error) => Err(format!("cannot read '{name}': {error}")),
+        }
+    }
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let size = file.metadata()?.len();
+    read_all(&mut file, size.try_into().unwrap_or(0))
+}
+
+/// Room that is never written costs no memory, but each move to a larger buffer holds the text
+/// twice. So a stream of unknown length gets few, large steps.
+fn read_all(reader: &mut dyn Read, expected: usize) -> io::Result<Vec<u8>> {
+    const FIRST_STEP: usize = 1 << 16;
+    const LARGE_STEP: usize = 1 << 28;
+    let (mut text, mut step) = (Vec::new(), expected.saturating_add(1).max(FIRST_STEP));
+    loop {
+        if text.try_reserve_exact(step).is_err() {
+            return reader.read_to_end(&mut text).map(|_| text);
+        }
+        if reader.take(step as u64).read_to_end(&mut text)? < step {
+            return Ok(text);
+        }
+        step = text.len().saturating_mul(16).min(LARGE_STEP).max(text.len());
+    }
+}
+
+/// Only a file with a byte-order mark is copied. Any other is taken as it is, whatever its bytes.
+fn decode(text: Vec<u8>) -> io::Result<Vec<u8>> {
+    if !matches!(text[..], [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+        return Ok(text);
+    }
+    let mut decoder =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&text[..]);
+    read_all(&mut decoder, text.len())
+}

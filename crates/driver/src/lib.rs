@@ -1,0 +1,14 @@
+//! An opt tool as a function: it takes flags, reads MLIR, runs passes and writes the result.
+//!
+//! [`Opt`] is all of `plica-opt`. Add your dialects and passes to get a tool of your own, or
+//! [`run`](Opt::run) it on a string in a test.
+
+mod command;
+mod diagnostics;
+mod files;
+mod inspect;
+mod session;
+mod tool;
+mod value_names;
+
+pub use tool::{Opt, Outcome};

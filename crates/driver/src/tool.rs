@@ -1,0 +1,154 @@
+//! The tool's contents, and the two ways to start it.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, panic, process};
+
+use plica_ir::{Dialect, Registry};
+use plica_rewrite::pass::{AnyPass, PassRegistry};
+
+use crate::{files, session};
+
+/// A tool like `plica-opt`, with all of its flags.
+///
+/// It starts with the stock passes, and with the stock dialects that Cargo features enable.
+///
+/// ```no_run
+/// # use plica_driver::Opt;
+/// # fn poly() -> plica_ir::Dialect { plica_ir::Dialect::new("poly") }
+/// Opt::new().dialect(poly).main()
+/// ```
+#[derive(Clone)]
+pub struct Opt {
+    registrations: Vec<Arc<dyn Fn(Registry) -> Registry + Send + Sync>>,
+    passes: PassRegistry,
+}
+
+/// What a run of [`Opt::run`] wrote, and whether it succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// Whether the exit status would be 0, rather than 1.
+    pub success: bool,
+    /// The standard output.
+    pub stdout: Vec<u8>,
+    /// The diagnostics, and any dumps and reports.
+    pub stderr: String,
+}
+
+/// The surroundings of one run.
+pub(crate) struct Process<'a> {
+    pub name: &'a str,
+    pub stdin: &'a mut dyn Read,
+    pub stdout: &'a mut dyn Write,
+    pub stderr: &'a mut dyn Write,
+    /// Whether the process ends with the run, so that freeing the IR would be wasted time.
+    pub is_ending: bool,
+}
+
+impl Default for Opt {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The stock tool with one more dialect.
+impl<F: Fn() -> Dialect + Send + Sync + 'static> From<F> for Opt {
+    fn from(dialect: F) -> Self {
+        Self::new().dialect(dialect)
+    }
+}
+
+impl From<&Opt> for Opt {
+    fn from(tool: &Opt) -> Self {
+        tool.clone()
+    }
+}
+
+impl Opt {
+    /// The stock tool.
+    pub fn new() -> Self {
+        Self { registrations: Vec::new(), passes: plica_transforms::passes() }
+    }
+
+    /// Adds the dialect that `dialect` makes.
+    #[must_use]
+    pub fn dialect(self, dialect: impl Fn() -> Dialect + Send + Sync + 'static) -> Self {
+        self.register(move |registry| registry.with(dialect()))
+    }
+
+    /// Changes the registry in any other way, such as to attach interfaces or to set limits.
+    #[must_use]
+    pub fn register(
+        mut self,
+        change: impl Fn(Registry) -> Registry + Send + Sync + 'static,
+    ) -> Self {
+        self.registrations.push(Arc::new(change));
+        self
+    }
+
+    /// Adds a pass, as a flag and as a name in pipelines.
+    #[must_use]
+    #[track_caller]
+    pub fn pass(self, pass: impl Into<AnyPass>) -> Self {
+        Self { passes: self.passes.with(pass), ..self }
+    }
+
+    /// A fresh registry with the tool's dialects.
+    pub fn registry(&self) -> Registry {
+        let changes = self.registrations.iter();
+        changes.fold(plica_dialect::registry(), |registry, change| change(registry))
+    }
+
+    /// The tool's passes.
+    pub fn passes(&self) -> &PassRegistry {
+        &self.passes
+    }
+
+    /// Runs the tool with the arguments and streams of the process, and ends the process.
+    pub fn main(self) -> ! {
+        show_only_the_first_panic();
+        let mut arguments = env::args_os();
+        let path = arguments.next().unwrap_or_default();
+        let name = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
+        let process = Process {
+            name: &name,
+            stdin: &mut io::stdin(),
+            stdout: &mut *files::unbuffered_stdout(),
+            stderr: &mut io::stderr(),
+            is_ending: true,
+        };
+        process::exit(if session::run(&self, arguments.collect(), process) { 0 } else { 1 })
+    }
+
+    /// Runs the tool in this process, with `input` as its standard input.
+    pub fn run(
+        &self,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        input: impl AsRef<[u8]>,
+    ) -> Outcome {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let process = Process {
+            name: "plica-opt",
+            stdin: &mut input.as_ref(),
+            stdout: &mut stdout,
+            stderr: &mut stderr,
+            is_ending: false,
+        };
+        let success = session::run(self, arguments.into_iter().map(Into::into).collect(), process);
+        Outcome { success, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() }
+    }
+}
+
+/// A faulty pass may panic on each of thousands of functions. Each gets a diagnostic, and one
+/// backtrace is enough.
+fn show_only_the_first_panic() {
+    let (show, has_shown) = (panic::take_hook(), AtomicBool::new(false));
+    panic::set_hook(Box::new(move |panic| {
+        if !has_shown.swap(true, Ordering::Relaxed) {
+            show(panic);
+        }
+    }));
+}

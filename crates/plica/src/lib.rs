@@ -1,0 +1,34 @@
+//! An operation framework that reads and writes MLIR. This is the one crate to depend on.
+//!
+//! Everything in the IR is at the top level, and a dialect begins with `use plica::prelude::*`.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `func`, `arith` and so on | that dialect, in [`dialects`]; `all-dialects` has them all |
+//! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
+//! | `testing` | the snapshot helpers in `testing` |
+//! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |
+//!
+//! All but `harness` are on by default.
+
+pub use plica_dialect as dialects;
+#[cfg(feature = "driver")]
+pub use plica_driver::{Opt, Outcome};
+pub use plica_ir::*;
+pub use plica_rewrite as rewrite;
+#[doc(hidden)]
+pub use plica_rewrite::__macro;
+pub use plica_rewrite::pass;
+#[cfg(feature = "testing")]
+pub use plica_testing as testing;
+#[cfg(feature = "driver")]
+pub use plica_transforms as transforms;
+
+/// What it takes to declare ops, types and attributes, and to write folds, patterns and passes.
+pub mod prelude {
+    pub use plica_ir::constraint::*;
+    pub use plica_ir::interfaces::*;
+    pub use plica_ir::*;
+    pub use plica_rewrite::pass::{Anchor, AnyPass, Pass, PassContext, PassOption, PassResult};
+    pub use plica_rewrite::rules;
+}

@@ -1,0 +1,3 @@
+// RUN: --allow-unregistered-dialect \
+// RUN:   --mlir-print-op-generic
+"x.op"() : () -> ()

@@ -1,0 +1,4 @@
+// RUN: --split-input-file --verify-diagnostics
+? // expected-error {{}}
+// -----
+? // expected-error {{}}
