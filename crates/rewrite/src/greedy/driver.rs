@@ -191,6 +191,22 @@ impl<'a> Driver<'a> {
                 _ => {}
             }
         }
+        if self.watchdog.is_watching() {
+            self.hurry_dead_ops(ir);
+        }
+    }
+
+    /// Dead ops that pile up under a busy top of the worklist would hide that a state repeats.
+    #[cold]
+    fn hurry_dead_ops(&mut self, ir: &Ir) {
+        for &change in &self.changes {
+            let op = match change {
+                Change::Inserted(op) if op.is_live(ir) => Some(op),
+                Change::Released(value) if value.is_live(ir) => value.defining_op(ir),
+                _ => None,
+            };
+            op.filter(|op| op.is_dead(ir)).inspect(|&op| self.worklist.raise(op));
+        }
     }
 }
 

@@ -67,6 +67,12 @@ impl Watchdog {
         self.next_look = (4 * size + 256).min(self.rewrite_limit / 2);
     }
 
+    /// Whether the run has gone on for long enough to be under suspicion.
+    #[inline]
+    pub fn is_watching(&self) -> bool {
+        !self.states.is_empty()
+    }
+
     /// Notes that the worklist has moved on to an op that no rewrite put there.
     #[inline]
     pub fn note_progress(&mut self) {
@@ -80,7 +86,7 @@ impl Watchdog {
         if self.streak >= LONG_STREAK && self.streak.is_power_of_two() {
             self.fuel = 4 * self.streak;
         }
-        if self.rewrites < self.next_look && self.states.is_empty() {
+        if self.rewrites < self.next_look && !self.is_watching() {
             return Ok(());
         }
         self.watch(ir, rule, at)

@@ -65,7 +65,7 @@ struct Mark {
     revisits: u8,
 }
 
-/// A stack that holds each op at most once.
+/// A stack of ops, to which one that is waiting is not added again.
 pub(super) struct Worklist {
     scope: Scope,
     stack: Vec<Op>,
@@ -111,6 +111,13 @@ impl Worklist {
             None => _ = self.marks.insert(op, Mark { is_waiting: true, revisits: 0 }),
         }
         self.stack.push(op);
+    }
+
+    /// If `op` is waiting, has it visited next as well.
+    pub fn raise(&mut self, op: Op) {
+        if self.marks.get(op).is_some_and(|mark| mark.is_waiting) {
+            self.stack.push(op);
+        }
     }
 
     /// Lets an op that was just inserted into the scope, if that takes new ops.
