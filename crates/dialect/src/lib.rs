@@ -1,7 +1,7 @@
 //! The stock dialects, a module each. They use nothing that an outside dialect cannot.
 
 // The declaration macros name everything from `::plica`.
-extern crate plica_ir as plica;
+extern crate plica_rewrite as plica;
 
 pub mod func;
 pub mod mixed;

@@ -1,8 +1,11 @@
 //! Calling a function, by name or as a value.
 
-use plica::interfaces::{self, Callee};
-use plica::text::{Directive, OpParser, OpPrinter, ParseResult};
-use plica::*;
+use plica_ir::interfaces::{self, Callee};
+use plica_ir::text::{Directive, OpParser, OpPrinter, ParseResult};
+use plica_ir::{
+    Attribute, Builder, ConstantLike, Diagnostic, Dictionary, Field, FlatSymbolRef, FunctionType,
+    Ir, Op, OpType, Value, Values, Verify, constraint, op,
+};
 
 use super::Func;
 
@@ -96,6 +99,7 @@ impl interfaces::Call for Call {
     "func.call_indirect",
     format = "$callee `(` $arguments `)` attr-dict `:` custom<CalleeType>(type($callee), type($arguments), type($outputs))"
 )]
+#[patterns(call_constant_directly)]
 pub struct CallIndirect {
     /// The function.
     callee: Operand<constraint::Function>,
@@ -146,6 +150,14 @@ impl interfaces::Call for CallIndirect {
     fn passed<'a>(&self, ir: &'a Ir) -> Values<'a> {
         self.arguments(ir)
     }
+}
+
+/// `call_indirect (constant @f)` is `call @f`.
+fn call_constant_directly(op: CallIndirect, b: &mut Builder) -> Option<()> {
+    let callee = op.callee(b).defined_by::<Constant>(b)?.value(b);
+    let state = Call::state(b, callee, op.arguments(b), op.outputs(b).types());
+    b.replace_with(op, state);
+    Some(())
 }
 
 /// A function of the same symbol table, as a value.

@@ -1,9 +1,13 @@
 //! Defining a function.
 
-use plica::function::{self, Function, FunctionLike};
-use plica::interfaces::Callable;
-use plica::text::{OpParser, OpPrinter, ParseResult, Syntax};
-use plica::*;
+use plica_ir::function::{self, Function, FunctionLike};
+use plica_ir::interfaces::Callable;
+use plica_ir::text::{OpParser, OpPrinter, ParseResult, Syntax};
+use plica_ir::{
+    AffineScope, AllocationScope, Block, Builder, Diagnostic, Dictionary, FunctionType, HasParent,
+    Ir, IsolatedFromAbove, Pure, Region, ReturnLike, Symbol, SymbolName, Type, Verify, Visibility,
+    op,
+};
 
 /// A named function. Without a body it declares one that is defined elsewhere.
 ///

@@ -6,7 +6,7 @@ mod function;
 pub use call::{Call, CallIndirect, Constant};
 pub use function::{Func, Return};
 
-use plica::{Dialect, dialect};
+use plica_ir::{Dialect, dialect};
 
 /// The `func` dialect.
 pub fn dialect() -> Dialect {
