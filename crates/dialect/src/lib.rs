@@ -3,6 +3,7 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
 
+pub mod cf;
 pub mod func;
 pub mod mixed;
 mod structured;
@@ -11,5 +12,5 @@ use plica_ir::Registry;
 
 /// A registry with every stock dialect.
 pub fn registry() -> Registry {
-    Registry::new().with(func::dialect())
+    Registry::new().with(func::dialect()).with(cf::dialect())
 }
