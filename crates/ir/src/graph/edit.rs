@@ -210,7 +210,7 @@ impl Op {
     #[track_caller]
     pub fn set_location(self, ir: &mut Ir, location: Location) {
         if self.location(ir) != location {
-            ir.body_mut(self.body).ops[self.key].location = location;
+            ir.store_location(self, location);
             ir.note(Change::Modified(self));
         }
     }

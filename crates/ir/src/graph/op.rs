@@ -106,7 +106,7 @@ impl Op {
     #[inline]
     #[track_caller]
     pub fn location(self, ir: &Ir) -> Location {
-        ir.op_data(self).location
+        ir.op_location(self)
     }
 
     /// The operands.
