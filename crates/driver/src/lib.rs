@@ -8,6 +8,7 @@ mod diagnostics;
 mod files;
 mod inspect;
 mod session;
+mod stages;
 mod tool;
 mod value_names;
 

@@ -153,7 +153,8 @@ fn expectations_are_met_in_every_form() {
     let text = format!(
         "// expected-warning@below {{{{odd op}}}}
          // expected-note-re @+1 {{{{a ({{{{[a-z]{{4}}}}}})}}}}
-         {OP} // expected-remark {{{{seen}}}}\r
+         {OP}
+         // expected-remark@-1 {{{{seen}}}}\r
          {OP}
          // expected-warning-re@-1 {{{{op {{{{[0-9]+}}}}}}}}
          // expected-note@above {{{{}}}}
@@ -234,6 +235,19 @@ fn the_graph_escapes_its_labels() {
     let graph = run("--view-op-graph", text).stderr;
     assert!(graph.contains(r#"n1 [label="x.a\"\\0A&amp;\ns = \"\\\\\"\n: i1"];"#), "{graph}");
     assert!(graph.ends_with("n1 -> n2 [label=\"0\"];\n}\n"), "{graph}");
+}
+
+#[test]
+fn each_invalid_function_gets_its_error() {
+    let bad = "module { ^b(%a: i1): } // expected-error {{}}\n";
+    assert_eq!(output("--verify-diagnostics", format!("{bad}module {{}}\n{bad}")), "");
+}
+
+#[test]
+fn a_nested_pass_can_strip_the_location_of_its_op() {
+    let flags = "-p any(any(strip-debuginfo)) --mlir-print-debuginfo --mlir-print-local-scope";
+    let expected = "module {\n  module @a {\n  } loc(unknown)\n} loc(\"<stdin>\":1:1)\n";
+    assert_eq!(output(flags, "module { module @a {} }"), expected);
 }
 
 #[test]

@@ -28,6 +28,10 @@ pub use plica_transforms as transforms;
 pub mod prelude {
     pub use plica_ir::constraint::*;
     pub use plica_ir::interfaces::*;
+    pub use plica_ir::number::{Float, FloatFormat, Int};
+    pub use plica_ir::text::{
+        Directive, OpParser, OpPrinter, ParseResult, Parser, Printer, RegionStyle, Syntax,
+    };
     pub use plica_ir::*;
     pub use plica_rewrite::pass::{Anchor, AnyPass, Pass, PassContext, PassOption, PassResult};
     pub use plica_rewrite::rules;

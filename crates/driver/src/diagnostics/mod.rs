@@ -1,19 +1,21 @@
 //! What becomes of diagnostics: they are shown with their source line, or held to expectations.
 
 mod expected;
+mod fatal;
 mod render;
 
 use std::io::Write;
 use std::iter::once;
 
 pub use expected::Strictness;
+pub use fatal::Fatal;
 use plica_ir::{Diagnostic, Position, Severity};
 use plica_rewrite::pass::Message;
-pub use render::render;
 
 use crate::command::Command;
 use crate::files::Input;
 use expected::Expectations;
+use render::render;
 
 /// Takes the diagnostics of a whole run, and knows whether it has failed.
 pub struct Reporter<'a> {

@@ -73,8 +73,10 @@ impl PassContext<'_, '_> {
 
     /// Runs `pipeline` on `op`, which is the pass's own op or is inside it.
     pub fn run_pipeline(&mut self, pipeline: &Pipeline, op: Op) -> PassResult {
-        let failure = op.error(self.ir, "failed in a pipeline that a pass ran on it");
-        self.runner.run_apart(pipeline, self.ir, op).map_err(|_| failure)
+        let location = op.location(self.ir);
+        let outcome = self.runner.run_apart(pipeline, self.ir, op);
+        outcome
+            .map_err(|_| Diagnostic::error(self.ir, location, "a pass's own pipeline failed here"))
     }
 }
 
