@@ -2,6 +2,7 @@
 
 mod dialect;
 mod op_info;
+mod reference;
 mod slots;
 
 use hashbrown::HashMap;
