@@ -42,6 +42,11 @@ impl Scalar {
 }
 
 impl Number<'_> {
+    fn is_zero(&self) -> bool {
+        let mut mantissa = self.digits.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
+        mantissa.all(|byte| matches!(byte, b'0' | b'.'))
+    }
+
     #[inline]
     fn magnitude(&self, width: u32) -> Option<Int> {
         Int::parse_magnitude(width, self.digits, if self.form == Form::Hex { 16 } else { 10 })
@@ -178,6 +183,8 @@ impl<'a> Parser<'a> {
             Form::Fraction => match Float::parse(format, number.digits) {
                 Some(value) if !number.negative => return Ok(value),
                 Some(value) if format.is_signed() => return Ok(-value),
+                // A type without a sign still takes `-0.0`.
+                Some(value) if number.is_zero() => return Ok(value),
                 _ => "this floating-point type cannot hold a negative number",
             },
             Form::Decimal => "a floating-point literal needs a decimal point",

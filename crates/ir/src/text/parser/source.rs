@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuar
 use hashbrown::HashMap;
 
 use super::Mark;
-use crate::text::Metadata;
+use crate::text::{Metadata, ResourceGroup};
 use crate::{Attribute, Context, Resource, Type};
 
 /// The text of a file and what its parsers share: aliases, distinct attributes and resources.
@@ -98,6 +98,8 @@ impl<'a> Source<'a> {
         let mut names = std::mem::take(&mut *self.names());
         names.kept_aliases.sort_unstable_by_key(|&(offset, _)| offset);
         names.kept_resources.sort_unstable_by_key(|&(offset, _)| offset);
+        merge_by_owner(&mut names.metadata.dialect_resources);
+        merge_by_owner(&mut names.metadata.external_resources);
         let mentioned = &mut names.metadata.mentioned;
         mentioned.aliases = names.kept_aliases.into_iter().flat_map(|(_, text)| text).collect();
         mentioned.resources = names.kept_resources.iter().map(|&(_, resource)| resource).collect();
@@ -123,5 +125,17 @@ impl<'a> Source<'a> {
 
     pub(super) fn define_alias(&self, name: &[u8], alias: Alias) {
         self.aliases.write().unwrap_or_else(PoisonError::into_inner).insert(name.into(), alias);
+    }
+}
+
+/// Moves the entries of each owner into the first group that it has.
+fn merge_by_owner(groups: &mut Vec<ResourceGroup>) {
+    let mut firsts = HashMap::new();
+    for group in std::mem::take(groups) {
+        let first = *firsts.entry(group.owner.clone()).or_insert(groups.len());
+        match groups.get_mut(first) {
+            Some(first) => first.entries.extend(group.entries),
+            None => groups.push(group),
+        }
     }
 }

@@ -69,11 +69,23 @@ impl Printer<'_> {
         }
         self.angled("sparse", |p| {
             if p.element_count(values) > 0 {
-                p.elements(indices, u64::MAX);
+                p.sparse_indices(indices);
                 p.text(", ");
                 p.elements(values, MOST_LISTED);
             }
         });
+    }
+
+    fn sparse_indices(&mut self, indices: Attribute) {
+        match indices.ty(self.cx).and_then(|ty| ty.shape(self.cx)) {
+            // An index into a type of rank 0 has no coordinates, but it still counts.
+            Some(&[count, 0]) => {
+                self.byte(b'[');
+                self.list(0..count, |p, _| p.text("[]"));
+                self.byte(b']');
+            }
+            _ => self.elements(indices, u64::MAX),
+        }
     }
 
     fn element_count(&self, dense: Attribute) -> u64 {
