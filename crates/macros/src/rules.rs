@@ -163,7 +163,7 @@ impl Expander {
         let root_type = shape.kind.as_ref().map_or(quote!(#m::Op), |kind| quote!(#kind));
         self.match_op(shape, &root, None)?;
         let values = match self.created(replacement)? {
-            Some(op) => quote!(#op.results(#b).to_vec()),
+            Some(op) => quote!(#m::Op::from(#op).results(#b).to_vec()),
             None => {
                 let value = self.argument(replacement)?;
                 quote!([#value])
@@ -274,10 +274,10 @@ impl Expander {
     fn argument(&mut self, expr: &Expr) -> Result<Ident> {
         let (m, b, root) = (quote!(::plica::__macro), hidden("b"), hidden("root"));
         let made = if let Some(op) = self.created(expr)? {
-            quote!(#op.result(#b, 0))
+            quote!(#m::Op::from(#op).result(#b, 0))
         } else if let Some((_, arguments)) = call(expr).filter(|(it, _)| it.is_ident("constant")) {
             let (value, ty) = match arguments[..] {
-                [value] => (value, quote!(#root.result(ir, 0).ty(ir))),
+                [value] => (value, quote!(#m::Op::from(#root).result(ir, 0).ty(ir))),
                 [value, ty] => (value, quote!(#ty)),
                 _ => return Err(Error::new_spanned(expr, "expected a value and perhaps a type")),
             };

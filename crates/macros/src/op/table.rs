@@ -17,6 +17,8 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
 }
 
 pub fn emit(op: &Declaration) -> Result<TokenStream> {
+    // One span for each name, whichever family or member the code that uses it comes from.
+    let (slots, hooks) = (quote!(slots), quote!(hooks));
     let Declaration { ident, name, doc, default_dialect, .. } = op;
     let [operands, results] =
         [Kind::Operand, Kind::Result].map(|kind| op.of_kind(kind).map(|field| values(op, field)));
@@ -45,12 +47,12 @@ pub fn emit(op: &Declaration) -> Result<TokenStream> {
         quote_spanned!(pattern.span()=> {
             #[allow(unused_imports)]
             use ::plica::__macro::WithBenefit as _;
-            ::plica::__macro::attach_pattern::<#ident, _>(slots, #name, #pattern);
+            ::plica::__macro::attach_pattern::<#ident, _>(#slots, #name, #pattern);
         })
     });
     let interfaces = op.interfaces.iter().map(|interface| {
         quote_spanned! {interface.span()=>
-            slots.insert::<fn(::plica::__macro::Op) -> Box<dyn #interface>>(|op| Box::new(#ident(op)));
+            #slots.insert::<fn(::plica::__macro::Op) -> Box<dyn #interface>>(|op| Box::new(#ident(op)));
         }
     });
     let needs_inference = op.of_kind(Kind::Result).find(|result| result.is_inferred).map(|result| {
@@ -58,7 +60,7 @@ pub fn emit(op: &Declaration) -> Result<TokenStream> {
     });
     let conflict = op.format.as_ref().map(|text| {
         let message = format!("`{ident}` has both a format and a hand-written `Syntax`");
-        quote_spanned!(text.span()=> assert!(hooks.syntax.is_none(), #message);)
+        quote_spanned!(text.span()=> assert!(#hooks.syntax.is_none(), #message);)
     });
     Ok(quote! {
         impl ::plica::__macro::OpType for #ident {
@@ -79,13 +81,13 @@ pub fn emit(op: &Declaration) -> Result<TokenStream> {
                     format_text: #format_text,
                     default_dialect: #default_dialect,
                     hooks: {
-                        let hooks = ::plica::__macro::find_hooks!(#ident);
+                        let #hooks = ::plica::__macro::find_hooks!(#ident);
                         #needs_inference
                         #conflict
-                        hooks
+                        #hooks
                     },
-                    attach: |slots| {
-                        ::plica::__macro::find_interfaces!(#ident, slots);
+                    attach: |#slots| {
+                        ::plica::__macro::find_interfaces!(#ident, #slots);
                         #(#interfaces)*
                         #(#patterns)*
                     },
