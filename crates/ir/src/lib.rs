@@ -42,6 +42,7 @@ mod location;
 mod mixer;
 pub mod number;
 mod registry;
+pub mod semantics;
 pub mod stack;
 mod storage;
 mod symbols;

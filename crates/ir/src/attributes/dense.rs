@@ -156,3 +156,30 @@ impl Context {
         ty.static_shape(self).map(|_| self.dense_from(ty, [scalar]))
     }
 }
+
+/// A constant that is one [`Int`] or [`Float`] throughout: a scalar, or dense elements that are all
+/// the same. As an attribute it is the scalar; [`Context::splat`] gives it a shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Splat<T>(pub T);
+
+macro_rules! splats {
+    ($($number:ident, $summary:literal, $element:ident;)*) => {$(
+        impl AttrValue<'_> for Splat<$number> {
+            const SYNTAX: AttrSyntax = AttrSyntax::full($summary, |cx, attr| attr.get::<Self>(cx).is_some());
+
+            #[inline]
+            fn from_attr(cx: &Context, attr: Attribute) -> Option<Self> {
+                attr.get(cx).or_else(|| attr.as_dense(cx).filter(DenseElements::is_splat)?.$element(0)).map(Self)
+            }
+
+            fn to_attr(&self, cx: &Context) -> Attribute {
+                self.0.to_attr(cx)
+            }
+        }
+    )*};
+}
+
+splats! {
+    Int, "an integer, or a splat of one", int;
+    Float, "a float, or a splat of one", float;
+}

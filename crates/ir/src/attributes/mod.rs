@@ -15,7 +15,7 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 pub use def::{DeclaredAttr, DeclaredType, ParamDef};
-pub use dense::DenseElements;
+pub use dense::{DenseElements, Splat};
 pub use kind::{AttrKind, Child, NamedAttr};
 pub use params::{ParamSyntax, VerifyParams};
 pub use resource::{Blob, Resource};

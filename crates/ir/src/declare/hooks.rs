@@ -4,6 +4,7 @@
 use std::marker::PhantomData;
 
 use crate::fold::{Fold, FoldContext, Folded};
+use crate::semantics::{Semantics, SemanticsHooks};
 use crate::text::{OpParser, OpPrinter, ParseResult, Syntax};
 use crate::{Diagnostic, Ir, Op, OpState, OpType, Type, Value};
 
@@ -57,6 +58,8 @@ pub struct Hooks {
     pub name_value: Option<NameHook>,
     /// From [`Syntax`].
     pub syntax: Option<SyntaxHooks>,
+    /// From [`Semantics`].
+    pub semantics: Option<SemanticsHooks>,
 }
 
 /// Finds out at compile time which traits `T` implements. An inherent constant whose bound holds
@@ -71,6 +74,7 @@ pub trait NoHook<I: ?Sized> {
     const INFER_TYPES: Option<InferHook> = None;
     const NAME_VALUE: Option<NameHook> = None;
     const SYNTAX: Option<SyntaxHooks> = None;
+    const SEMANTICS: Option<SemanticsHooks> = None;
     const CAST: Option<fn(Op) -> Box<I>> = None;
 }
 
@@ -102,6 +106,10 @@ impl<T: NameValues> Probe<T> {
 }
 
 #[doc(hidden)]
+impl<T: Semantics> Probe<T> {
+    pub const SEMANTICS: Option<SemanticsHooks> = Some(SemanticsHooks::of::<T>());
+}
+
 impl<T: Syntax> Probe<T> {
     pub const SYNTAX: Option<SyntaxHooks> = Some((T::parse, |op, p| T::wrap(op).print(p)));
 }
@@ -130,6 +138,7 @@ macro_rules! __find_hooks {
             infer_types: Probe::<$op>::INFER_TYPES,
             name_value: Probe::<$op>::NAME_VALUE,
             syntax: Probe::<$op>::SYNTAX,
+            semantics: Probe::<$op>::SEMANTICS,
         }
     }};
 }

@@ -61,14 +61,18 @@ impl<'a> FoldContext<'a> {
         T::from_attr(self.ir, assumed.copied().or_else(|| value.constant_attr(self.ir))?)
     }
 
-    /// Runs the op's fold hook, and then the folds that its traits give it.
+    /// Tries the op's semantics, its fold hook, and then the folds that its traits give it.
     ///
     /// An error means that the hook is faulty: it gave the wrong number or types of results.
     #[inline]
     pub fn fold(&self) -> Result<Option<Folded>, Diagnostic> {
         let Some(info) = self.op.info(self.ir) else { return Ok(None) };
-        let by_hook = info.def().hooks.fold.and_then(|hook| hook(self.op, self));
-        let folded = by_hook.filter(|folded| self.is_progress(folded));
+        let hooks = &info.def().hooks;
+        let by_hook = || hooks.fold?(self.op, self).filter(|folded| self.is_progress(folded));
+        let folded = match &hooks.semantics {
+            Some(semantics) => crate::semantics::fold::fold(self, self.op, semantics, by_hook),
+            None => by_hook(),
+        };
         let folded = folded
             .or_else(|| from_traits::fold(self, info).filter(|folded| self.is_progress(folded)));
         if let Some(Folded::Replace(replacements)) = &folded {

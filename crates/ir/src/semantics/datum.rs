@@ -1,0 +1,110 @@
+//! The values that meanings compute with.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::number::{Float, Int};
+use crate::{AttrKind, AttrValue, Attribute, Context, Type};
+
+/// A Rust type that a meaning can take or give: [`Int`], [`Float`], `bool`, or any other
+/// [`AttrValue`] that owns its data.
+pub trait Plain: for<'c> AttrValue<'c> + Clone + Send + Sync + 'static {}
+
+impl<T: for<'c> AttrValue<'c> + Clone + Send + Sync + 'static> Plain for T {}
+
+/// A [`Plain`] value whose type is forgotten.
+pub trait Erased: Any + Send + Sync {
+    fn attr(&self, cx: &Context) -> Attribute;
+}
+
+impl<T: Plain> Erased for T {
+    fn attr(&self, cx: &Context) -> Attribute {
+        self.to_attr(cx)
+    }
+}
+
+/// One value at run time, or one element of a vector or tensor. Nothing in it is uniqued.
+#[derive(Clone, Default)]
+pub enum Datum {
+    /// Poison.
+    #[default]
+    Poison,
+    /// An integer, a boolean of one bit, or an index of 64.
+    Int(Int),
+    /// A float.
+    Float(Float),
+    /// Any other [`Plain`] value. [`Datum::get`] reads it.
+    Other(Arc<dyn Erased>),
+}
+
+/// `value`, if an `A` is a `B`. The test is decided at compile time.
+#[inline(always)]
+fn same<A: 'static, B: Clone + 'static>(value: &A) -> Option<B> {
+    (value as &dyn Any).downcast_ref().cloned()
+}
+
+impl Datum {
+    /// The datum that holds `value`.
+    #[inline(always)]
+    pub fn new<T: Plain>(value: T) -> Self {
+        let int = same(&value).or_else(|| same(&value).map(Int::from_bool));
+        let number = int.map(Self::Int).or_else(|| same(&value).map(Self::Float));
+        number.unwrap_or_else(|| Self::Other(Arc::new(value)))
+    }
+
+    /// The value as a `T`, if it is one.
+    #[inline(always)]
+    pub fn get<T: Plain>(&self, cx: &Context) -> Option<T> {
+        let held = match self {
+            Self::Poison => return None,
+            Self::Int(int) => {
+                same(int).or_else(|| same(&!int.is_zero()).filter(|_| int.width() == 1))
+            }
+            Self::Float(float) => same(float),
+            Self::Other(other) => (&**other as &dyn Any).downcast_ref().cloned(),
+        };
+        held.or_else(|| self.untyped_attr(cx)?.get(cx))
+    }
+
+    #[cold]
+    fn untyped_attr(&self, cx: &Context) -> Option<Attribute> {
+        self.to_attr(cx, Type::NONE)
+    }
+
+    /// The datum that a constant stands for.
+    #[inline]
+    pub fn from_attr(cx: &Context, attr: Attribute) -> Self {
+        match attr.kind(cx) {
+            AttrKind::Integer(int, _) => Self::Int(int),
+            AttrKind::Float(float) => Self::Float(float),
+            _ if attr.is_poison(cx) => Self::Poison,
+            _ => Self::Other(Arc::new(attr)),
+        }
+    }
+
+    /// The constant for this datum, unless it is poison. An integer has the type `ty` if it fits.
+    #[inline]
+    pub fn to_attr(&self, cx: &Context, ty: Type) -> Option<Attribute> {
+        Some(match self {
+            Self::Poison => return None,
+            Self::Int(int) if ty.int_or_index_width() == Some(int.width()) => {
+                cx.integer(ty, int.clone())
+            }
+            Self::Int(int) => int.to_attr(cx),
+            Self::Float(float) => cx.float(*float),
+            Self::Other(other) => other.attr(cx),
+        })
+    }
+}
+
+impl fmt::Debug for Datum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Poison => f.write_str("poison"),
+            Self::Int(int) => int.fmt(f),
+            Self::Float(float) => float.fmt(f),
+            Self::Other(_) => f.write_str("a dialect's value"),
+        }
+    }
+}
