@@ -3,14 +3,16 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
 
+pub mod arith;
 pub mod cf;
 pub mod func;
 pub mod mixed;
 mod structured;
+pub mod ub;
 
 use plica_ir::Registry;
 
 /// A registry with every stock dialect.
 pub fn registry() -> Registry {
-    Registry::new().with(func::dialect()).with(cf::dialect())
+    Registry::new().with(func::dialect()).with(cf::dialect()).with(ub::dialect()).with(arith::dialect())
 }
