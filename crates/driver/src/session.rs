@@ -24,8 +24,8 @@ pub fn run(tool: &Opt, arguments: Vec<OsString>, mut process: Process) -> bool {
 }
 
 fn obey(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
-    if let Some(query) = command.query {
-        let answer = help::answer(query, process.name, tool);
+    if let Some(query) = &command.query {
+        let answer = help::answer(query, process.name, tool).map_err(Fatal::Other)?;
         return written(command, process.stdout.write_all(answer.as_bytes())).map(|()| true);
     }
     let pipeline = pipeline(tool, command)?;

@@ -73,6 +73,7 @@ fn bad_flags_are_explained() {
         ("--canonicalize=topdown=1", "there is no option 'topdown'; did you mean 'top-down'?"),
         ("--mlir-print-ir-after=ces", "there is no pass 'ces'; did you mean 'cse'?"),
         ("--mlir-timing=soon", "--mlir-timing takes true or false, not 'soon'"),
+        ("--dialect-reference=biultin", "did you mean 'builtin'?"),
         ("-o", "-o needs a value"),
         ("a b", "only one input file"),
         ("--cse -p any(cse)", "give only one of"),
@@ -251,6 +252,19 @@ fn a_nested_pass_can_strip_the_location_of_its_op() {
 }
 
 #[test]
+fn large_constants_can_be_listed_or_left_out() {
+    let text = r#""x.op"() {a = dense<[1, 2]> : tensor<2xi8>} : () -> ()"#;
+    for (flags, printed) in [
+        ("--mlir-print-elementsattrs-with-hex-if-larger=1", "dense<\"0x0102\">"),
+        ("--mlir-print-elementsattrs-with-hex-if-larger -1", "dense<[1, 2]>"),
+        ("--mlir-elide-elementsattrs-if-larger=1", "dense_resource<__elided__>"),
+        ("--mlir-elide-elementsattrs-if-larger=2", "dense<[1, 2]>"),
+    ] {
+        assert!(output(flags, text).contains(printed), "{flags}");
+    }
+}
+
+#[test]
 fn stripping_reaches_block_arguments() {
     let text = r#""x.op"() ({ ^b(%a: i1): "x.end"() : () -> () }) : () -> ()"#;
     assert!(output("--mlir-print-debuginfo", text).contains("<stdin>"));
@@ -264,5 +278,6 @@ fn help_lists_flags_passes_and_dialects() {
     {
         assert!(help.contains(line), "{line}");
     }
+    assert!(output("--dialect-reference builtin", "").contains("builtin.module"));
     assert!(help.lines().all(|line| line.len() <= 110));
 }

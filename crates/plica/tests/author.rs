@@ -70,6 +70,14 @@ fn rules_are_traced_and_counted() {
 }
 
 #[test]
+fn statistics_add_up_over_functions() {
+    let text = (body(0) + &body(1)).replace("%a = ", "%repeat = toy.neg %x  %a = ");
+    let report =
+        testing::diagnostics(toy, &format!("{FOREIGN} --cse --mlir-pass-statistics"), &text);
+    assert_eq!(report, "Pass statistics report\n  cse\n    (S) 2 ops erased\n");
+}
+
+#[test]
 fn a_trace_does_not_depend_on_threads() {
     let text: String = (0..600).map(body).collect();
     let flags = format!("{FOREIGN} -p 'any(any(canonicalize))' --trace-rewrites");
@@ -82,7 +90,10 @@ fn a_trace_does_not_depend_on_threads() {
 fn a_printer_that_loses_something_fails_the_round_trip() {
     assert!(testing::roundtrip(toy, "toy.lossy").contains("toy.lossy"));
     let error = testing::diagnostics(toy, "--verify-roundtrip", "\"toy.lossy\"() {a} : () -> ()");
-    assert!(error.contains("custom form") && error.contains("before: \"toy.lossy\"() {a}"), "{error}");
+    assert!(
+        error.contains("custom form") && error.contains("before: \"toy.lossy\"() {a}"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -98,7 +109,9 @@ fn a_local_reproducer_holds_the_pass_that_panicked() {
     let panicked = "<stdin>:1:1: error: the pass 'crash' panicked on 'builtin.module': boom\n";
     assert!(testing::diagnostics(&tool, &flags, &(body(0) + &body(1))).starts_with(panicked));
     let saved = std::fs::read_to_string(path).unwrap();
-    assert!(saved.contains("\"builtin.module(builtin.module(crash))\"") && !saved.contains("toy.neg"));
+    assert!(
+        saved.contains("\"builtin.module(builtin.module(crash))\"") && !saved.contains("toy.neg")
+    );
     let again = testing::diagnostics(&tool, &format!("{FOREIGN} --run-reproducer"), &saved);
     assert!(again.starts_with(panicked), "{again}");
 }

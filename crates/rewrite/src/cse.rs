@@ -11,22 +11,24 @@ use plica_ir::{
 use smallvec::SmallVec;
 
 /// Replaces each op in the regions of `op` that repeats an earlier one by that one, and erases the
-/// ops that are dead.
+/// ops that are dead. It returns how many ops it erased.
 ///
 /// An op without effects is repeated by a like op that it dominates. One that only reads memory is
 /// repeated by a like op later in its block, if nothing between them may write.
-pub fn cse(ir: &mut Ir, op: Op) {
+pub fn cse(ir: &mut Ir, op: Op) -> usize {
     let mut pass = Eliminator::default();
     pass.enter_regions(ir, op, Era::default());
     pass.run(ir);
+    let erased = pass.redundant.len();
     for op in pass.redundant {
         op.erase(ir);
     }
     pass.isolated.retain(|op| op.is_live(ir));
+    let inside = |ir: &mut Ir, op| stack::ensure(|| cse(ir, op));
     match pass.isolated[..] {
-        [] => {}
-        [only] => stack::ensure(|| cse(ir, only)),
-        _ => _ = ir.for_each_isolated(&pass.isolated, |ir, op| stack::ensure(|| cse(ir, op))),
+        [] => erased,
+        [only] => erased + inside(ir, only),
+        _ => erased + ir.for_each_isolated(&pass.isolated, inside).into_iter().sum::<usize>(),
     }
 }
 

@@ -12,7 +12,8 @@ impl Pass for Cse {
     const SUMMARY: &str = "Eliminate common subexpressions";
 
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
-        plica_rewrite::cse(cx, op);
+        let erased = plica_rewrite::cse(cx, op);
+        cx.count("ops erased", erased);
         Ok(())
     }
 }

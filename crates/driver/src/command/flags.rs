@@ -13,7 +13,6 @@ pub struct Flag {
 }
 
 /// What follows a flag, as the help shows it, and where that goes.
-#[derive(Clone, Copy)]
 pub enum Takes {
     /// Nothing, `=true` or `=false`.
     Switch(fn(&mut Command, bool)),
@@ -57,6 +56,14 @@ fn text(text: &str) -> Read<String> {
 
 fn count(text: &str) -> Read<usize> {
     text.parse().map_err(|_| "a count")
+}
+
+fn limit(text: &str) -> Read<u64> {
+    if text == "-1" { Ok(u64::MAX) } else { text.parse().map_err(|_| "a count or -1") }
+}
+
+fn reference(dialect: &str) -> Read<Query> {
+    Ok(Query::Reference(dialect.into()))
 }
 
 fn marker(text: &str) -> Read<String> {
@@ -111,6 +118,9 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag(&["mlir-elide-elementsattrs-if-larger"],
             value!(Text "count", print.elide_elements_over = count),
             "Leave out the data of constants with more elements"),
+        flag(&["mlir-print-elementsattrs-with-hex-if-larger"],
+            value!(Text "count", print.hex_elements_over = limit),
+            "Print constants with more elements in hex (100; -1 for never)"),
         flag(&["mlir-use-nameloc-as-prefix"], switch!(print.location_names),
             "Name values after their name locations"),
         flag(&["keep-value-names"], switch!(keep_value_names),
@@ -134,6 +144,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "The least severe diagnostics to show"),
         flag(&["mlir-disable-diagnostic-notes"], switch!(hide_notes),
             "Show diagnostics without their notes"),
+        flag(&["mlir-print-op-on-diagnostic"], Takes::Switch(|_, _| ()),
+            "No effect: a diagnostic shows its source line instead"),
     ]),
     ("Seeing what happened (on standard error)", &[
         flag(&["mlir-print-ir-before"],
@@ -178,6 +190,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag(&["help", "h"], Takes::Query(Query::Help), "Print this help"),
         flag(&["version"], Takes::Query(Query::Version), "Print the version"),
         flag(&["show-dialects"], Takes::Query(Query::Dialects), "List the dialects"),
+        flag(&["dialect-reference"], value!(Text "dialect", query = reference),
+            "Print a dialect's reference page, as Markdown"),
         flag(&["list-passes"], Takes::Query(Query::Passes), "List the passes and their options"),
     ]),
 ];

@@ -1,5 +1,8 @@
 //! The tool's answers about itself.
 
+use plica_ir::{Context, Dialect};
+use plica_rewrite::pass::did_you_mean;
+
 use super::Query;
 use super::flags::{Flag, GROUPS, Takes, dashed};
 use crate::Opt;
@@ -7,13 +10,23 @@ use crate::Opt;
 /// Where descriptions begin.
 const COLUMN: usize = 36;
 
-pub fn answer(query: Query, name: &str, tool: &Opt) -> String {
-    match query {
+pub fn answer(query: &Query, name: &str, tool: &Opt) -> Result<String, String> {
+    Ok(match query {
         Query::Help => help(name, tool),
         Query::Version => format!("{name} (plica {}, for MLIR 22)\n", env!("CARGO_PKG_VERSION")),
         Query::Dialects => dialects(tool),
         Query::Passes => passes(tool),
-    }
+        Query::Reference(dialect) => reference(dialect, tool)?,
+    })
+}
+
+fn reference(name: &str, tool: &Opt) -> Result<String, String> {
+    let cx = Context::new(tool.registry());
+    let Some(dialect) = cx.registry().dialect(name) else {
+        let hint = did_you_mean(name, cx.registry().dialects().iter().map(Dialect::name));
+        return Err(format!("there is no dialect '{name}'{hint}"));
+    };
+    Ok(dialect.reference(&cx).to_string())
 }
 
 fn help(name: &str, tool: &Opt) -> String {
@@ -55,8 +68,7 @@ fn passes(tool: &Opt) -> String {
 }
 
 fn dialects(tool: &Opt) -> String {
-    let mut names: Vec<_> =
-        tool.registry().dialects().iter().map(|dialect| dialect.name()).collect();
+    let mut names: Vec<_> = tool.registry().dialects().iter().map(Dialect::name).collect();
     names.sort_unstable();
     format!("Available Dialects: {}\n", names.join(","))
 }

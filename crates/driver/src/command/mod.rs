@@ -55,10 +55,12 @@ pub struct Command {
 }
 
 /// A question about the tool, which is answered without reading any input.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Query {
     Help,
     Version,
     Dialects,
     Passes,
+    /// The reference page of the dialect with this name.
+    Reference(String),
 }

@@ -61,7 +61,7 @@ impl Command {
         };
         let optional = value.unwrap_or_default();
         match flag.takes {
-            Takes::Query(query) => self.query = Some(query),
+            Takes::Query(ref query) => self.query = Some(query.clone()),
             Takes::Path(field) => *field(self) = Some(required()?.into()),
             Takes::Switch(set) => {
                 set(self, bool::parse(optional).map_err(|expected| wrong(optional, &expected))?);

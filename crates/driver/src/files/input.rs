@@ -35,9 +35,8 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 /// Room that is never written costs no memory, but each move to a larger buffer holds the text
 /// twice. So a stream of unknown length gets few, large steps.
 fn read_all(reader: &mut dyn Read, expected: usize) -> io::Result<Vec<u8>> {
-    const FIRST_STEP: usize = 1 << 16;
-    const LARGE_STEP: usize = 1 << 28;
-    let (mut text, mut step) = (Vec::new(), expected.saturating_add(1).max(FIRST_STEP));
+    const STEPS: [usize; 3] = [1 << 16, 1 << 20, 1 << 28];
+    let (mut text, mut step) = (Vec::new(), expected.saturating_add(1).max(STEPS[0]));
     loop {
         if text.try_reserve_exact(step).is_err() {
             return reader.read_to_end(&mut text).map(|_| text);
@@ -45,7 +44,7 @@ fn read_all(reader: &mut dyn Read, expected: usize) -> io::Result<Vec<u8>> {
         if reader.take(step as u64).read_to_end(&mut text)? < step {
             return Ok(text);
         }
-        step = text.len().saturating_mul(16).min(LARGE_STEP).max(text.len());
+        step = STEPS.into_iter().find(|&next| next > text.len()).unwrap_or(text.len());
     }
 }
 

@@ -264,6 +264,7 @@ impl<'a> Namer<'a> {
             for argument in block.arguments(ir) {
                 let own = def.filter(|_| position == 0);
                 let word = self.location_word(argument);
+                self.counters.argument += u32::from(position == 0 && word.is_some());
                 let name = match word.or_else(|| self.word(op, own?, argument, None)) {
                     Some(word) => word,
                     None if position == 0 => Name::Argument(next(&mut self.counters.argument)),

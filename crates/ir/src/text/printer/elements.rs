@@ -56,10 +56,14 @@ impl Printer<'_> {
         });
     }
 
+    fn most_listed(&self) -> u64 {
+        self.flags.hex_elements_over.unwrap_or(MOST_LISTED)
+    }
+
     pub(super) fn dense(&mut self, attr: Attribute) {
         match self.is_elided(attr) {
             true => self.text(ELIDED),
-            false => self.angled("dense", |p| p.elements(attr, MOST_LISTED)),
+            false => self.angled("dense", |p| p.elements(attr, p.most_listed())),
         }
     }
 
@@ -71,7 +75,7 @@ impl Printer<'_> {
             if p.element_count(values) > 0 {
                 p.sparse_indices(indices);
                 p.text(", ");
-                p.elements(values, MOST_LISTED);
+                p.elements(values, p.most_listed());
             }
         });
     }

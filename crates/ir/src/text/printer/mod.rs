@@ -37,6 +37,9 @@ pub struct PrintFlags {
     pub local_scope: bool,
     /// Leave out the data of dense constants that have more elements than this.
     pub elide_elements_over: Option<usize>,
+    /// Print dense constants as one hexadecimal string if they have more elements than this,
+    /// rather than more than 100.
+    pub hex_elements_over: Option<u64>,
     /// Name a value after its location, if that is a name location.
     pub location_names: bool,
 }
