@@ -6,6 +6,8 @@ extern crate plica_rewrite as plica;
 pub mod arith;
 pub mod cf;
 pub mod func;
+pub mod index;
+pub mod math;
 pub mod mixed;
 mod structured;
 pub mod ub;
@@ -14,5 +16,5 @@ use plica_ir::Registry;
 
 /// A registry with every stock dialect.
 pub fn registry() -> Registry {
-    Registry::new().with(func::dialect()).with(cf::dialect()).with(ub::dialect()).with(arith::dialect())
+    Registry::new().with(func::dialect()).with(cf::dialect()).with(ub::dialect()).with(arith::dialect()).with(math::dialect()).with(index::dialect())
 }

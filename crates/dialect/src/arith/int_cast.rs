@@ -56,7 +56,7 @@ struct IndexConversion {
 }
 
 /// Exactly one side of the cast is `index`.
-struct CrossesIndex;
+pub struct CrossesIndex;
 
 impl OpTrait for CrossesIndex {
     const VERIFY: Option<TraitCheck> = Some(|op, ir| {
