@@ -183,21 +183,22 @@ impl Expander {
             Step::Check(check) => quote!(#check #inner),
             Step::Loop(head) => quote!(#head { #inner }),
         });
-        Ok(quote! {
+        let body = quote! {
+            let (#(#variables,)*) = 'search: {
+                let ir: &#m::Ir = #b;
+                #search
+                return None;
+            };
+            #build
+            let #found = #values;
+            #b.replace(#root, #found);
+            Some(())
+        };
+        // The compiler reports an unused function only if it has a span in the user's code.
+        Ok(quote_spanned! {name.span()=>
             #(#attrs)*
             #[deny(dead_code)]
-            #[allow(clippy::redundant_closure_call)]
-            #visibility fn #name(#root: #root_type, #b: &mut #m::Builder) -> Option<()> {
-                let (#(#variables,)*) = 'search: {
-                    let ir: &#m::Ir = #b;
-                    #search
-                    return None;
-                };
-                #build
-                let #found = #values;
-                #b.replace(#root, #found);
-                Some(())
-            }
+            #visibility fn #name(#root: #root_type, #b: &mut #m::Builder) -> Option<()> { #body }
         })
     }
 
