@@ -9,12 +9,13 @@ use plica_ir::constraint::I1;
 use plica_ir::interfaces::{Branch, Effect, EffectKind, Effects, MemoryEffects};
 use plica_ir::*;
 
+use crate::{arith, ub};
 use patterns::*;
 pub use switch::Switch;
 
 /// The `cf` dialect.
 pub fn dialect() -> Dialect {
-    dialect!("cf": Assert, Br, CondBr, Switch)
+    dialect!("cf": Assert, Br, CondBr, Switch).requires(arith::dialect).requires(ub::dialect)
 }
 
 /// Stops the program with a message unless a condition holds.
@@ -66,8 +67,8 @@ impl Branch for Br {
         $false_dest (`(` $false_operands^ `:` type($false_operands) `)`)? attr-dict"
 )]
 #[traits(Pure, Terminator)]
-#[patterns(constant_condition::<CondBr>, skip_empty_blocks::<CondBr>)]
-#[patterns(repeated_condition)]
+#[patterns(constant_condition::<CondBr>, skip_empty_blocks::<CondBr>, same_successors)]
+#[patterns(repeated_condition, propagate_condition, avoid_unreachable)]
 pub struct CondBr {
     /// Which way to go.
     condition: Operand<I1>,

@@ -8,6 +8,7 @@ use plica_ir::*;
 use smallvec::SmallVec;
 
 use super::{Assert, Br, CondBr, Switch};
+use crate::{arith, ub};
 
 /// Where an edge leads, and what it passes.
 #[derive(Clone, PartialEq)]
@@ -126,6 +127,23 @@ pub(super) fn constant_condition<T: Branch + OpType>(op: T, b: &mut Builder) -> 
     Target::of(b, op, taken).jump(b, op)
 }
 
+/// `cond_br %c, ^a(%x), ^a(%y)` becomes `br ^a(select %c, %x, %y)`. That pays only if there is
+/// nothing to select, or if `^a` can then be merged.
+pub(super) fn same_successors(op: CondBr, b: &mut Builder) -> Option<()> {
+    let dest = Some(op.true_dest(b)).filter(|&dest| dest == op.false_dest(b))?;
+    let (mut target, otherwise) = (Target::of(b, op, 0), Target::of(b, op, 1));
+    if target != otherwise && dest.edges(b).any(|edge| edge.op != *op) {
+        return None;
+    }
+    let condition = op.condition(b);
+    for (value, other) in target.values.iter_mut().zip(otherwise.values) {
+        if *value != other {
+            *value = arith::Select::create(b, condition, *value, other).result(b);
+        }
+    }
+    target.jump(b, op)
+}
+
 /// The only edge to the block of `op`, if it comes from a `T` with the same first operand.
 fn earlier_decision<T: OpType>(ir: &Ir, op: T) -> Option<(T, usize)> {
     let op: Op = op.into();
@@ -139,6 +157,34 @@ fn earlier_decision<T: OpType>(ir: &Ir, op: T) -> Option<(T, usize)> {
 pub(super) fn repeated_condition(op: CondBr, b: &mut Builder) -> Option<()> {
     let (_, side) = earlier_decision(b, op)?;
     Target::of(b, op, side).jump(b, op)
+}
+
+/// In a block that only one side of a branch leads to, the condition is a constant.
+pub(super) fn propagate_condition(op: CondBr, b: &mut Builder) -> Option<()> {
+    const FEW_USES: usize = 16;
+    let (condition, revision) = (op.condition(b), b.revision());
+    for (dest, truth) in [(op.true_dest(b), true), (op.false_dest(b), false)] {
+        if condition.has_one_use(b) || dest.single_predecessor(b).is_none_or(|from| from == dest) {
+            continue;
+        }
+        // Thousands of branches may share one condition, and then the block is the shorter list.
+        let users: SmallVec<[Op; 4]> = match condition.users(b).nth(FEW_USES) {
+            None => condition.users(b).filter(|user| user.block(b) == Some(dest)).collect(),
+            Some(_) => dest.ops(b).filter(|op| op.operands(b).any(|it| it == condition)).collect(),
+        };
+        if !users.is_empty() {
+            let known = b.constant(truth, Type::I1);
+            users.into_iter().for_each(|user| user.replace_uses_of(b, condition, known));
+        }
+    }
+    (b.revision() != revision).then_some(())
+}
+
+/// A branch never takes the side that is only `ub.unreachable`.
+pub(super) fn avoid_unreachable(op: CondBr, b: &mut Builder) -> Option<()> {
+    let is_dead_end = |dest: Block| dest.first_op(b).is_some_and(|it| it.is::<ub::Unreachable>(b));
+    let side = op.successors(b).position(is_dead_end)?;
+    Target::of(b, op, 1 - side).jump(b, op)
 }
 
 /// A switch with no cases becomes a jump.
