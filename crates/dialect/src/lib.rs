@@ -3,18 +3,39 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
 
+#[cfg(feature = "arith")]
 pub mod arith;
+#[cfg(feature = "cf")]
 pub mod cf;
+#[cfg(feature = "func")]
 pub mod func;
+#[cfg(feature = "index")]
 pub mod index;
+#[cfg(feature = "math")]
 pub mod math;
 pub mod mixed;
+#[cfg_attr(not(feature = "all"), allow(dead_code))]
 mod structured;
+#[cfg(feature = "ub")]
 pub mod ub;
 
-use plica_ir::Registry;
+use plica_ir::{Dialect, Registry};
 
-/// A registry with every stock dialect.
+/// A registry with every stock dialect whose Cargo feature is on.
 pub fn registry() -> Registry {
-    Registry::new().with(func::dialect()).with(cf::dialect()).with(ub::dialect()).with(arith::dialect()).with(math::dialect()).with(index::dialect())
+    let dialects: &[fn() -> Dialect] = &[
+        #[cfg(feature = "func")]
+        func::dialect,
+        #[cfg(feature = "cf")]
+        cf::dialect,
+        #[cfg(feature = "ub")]
+        ub::dialect,
+        #[cfg(feature = "arith")]
+        arith::dialect,
+        #[cfg(feature = "math")]
+        math::dialect,
+        #[cfg(feature = "index")]
+        index::dialect,
+    ];
+    dialects.iter().fold(Registry::new(), |registry, dialect| registry.with(dialect()))
 }
