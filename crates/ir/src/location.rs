@@ -161,9 +161,24 @@ impl Location {
         }
     }
 
+    /// A dense number for side tables, if the location is held by the context.
+    #[inline]
+    pub(crate) fn uniqued_index(self) -> Option<usize> {
+        self.line.checked_sub(1).filter(|_| self.file.is_none()).map(|index| index as usize)
+    }
+
+    /// A hash that is one higher for the same column of the next line.
+    #[inline]
+    pub(crate) fn line_hash(self) -> u32 {
+        const SCRAMBLE: u32 = 0x9E37_79B1;
+        let file = self.file.and_then(Attribute::uniqued_index).unwrap_or(0) as u32;
+        let rest =
+            (file.wrapping_mul(SCRAMBLE) ^ self.column).wrapping_mul(SCRAMBLE) ^ self.line >> 8;
+        (rest.wrapping_mul(SCRAMBLE) >> 4).wrapping_add(self.line)
+    }
+
     fn stored(self, cx: &Context) -> Option<&StoredLocation> {
-        let index = self.line.checked_sub(1).filter(|_| self.file.is_none())?;
-        Some(cx.0.locations.get(index as usize))
+        Some(cx.0.locations.get(self.uniqued_index()?))
     }
 
     fn place(self, cx: &Context) -> Self {

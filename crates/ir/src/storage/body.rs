@@ -125,6 +125,20 @@ impl Body {
         })
     }
 
+    /// Makes room for `times` as much again as the body holds. Growing by doubling instead would
+    /// copy everything, and leave as much memory behind.
+    pub fn expect_growth(&mut self, times: f64) {
+        let more = |len: usize| (len as f64 * times) as usize;
+        self.ops.reserve(more(self.ops.len()));
+        self.blocks.reserve(more(self.blocks.len()));
+        self.regions.reserve(more(self.regions.len()));
+        self.values.reserve(more(self.values.slots().len()));
+        self.operands.reserve(more(self.operands.slots().len()));
+        self.properties.reserve(more(self.properties.slots().len()));
+        self.structures.reserve(more(self.structures.slots().len()));
+        self.edges.reserve(more(self.edges.slots().len()));
+    }
+
     /// The bodies of this body's isolated ops.
     pub fn inner_bodies(&self) -> impl Iterator<Item = BodyId> {
         self.structures.slots().iter().filter_map(|structure| structure.inner)

@@ -75,6 +75,10 @@ impl<T: Clone + Default> Pool<T> {
         self.free[class].push(span.start);
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve_exact(more);
+    }
+
     /// Every slot, whether in use or not.
     #[inline]
     pub fn slots(&self) -> &[T] {

@@ -62,16 +62,22 @@ impl<T> ScopedNames<T> {
     #[inline]
     pub fn push(&mut self, hash: u32, value: T) {
         if self.entries.len() >= self.buckets.len() {
-            self.grow();
+            self.reserve(self.entries.len().max(32));
         }
         let bucket = self.bucket(hash);
         let older = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
         self.entries.push(Entry { hash, older, value });
     }
 
+    /// Makes room for `more` entries.
     #[cold]
-    fn grow(&mut self) {
-        self.buckets = vec![NONE; (self.buckets.len() * 4).max(64)];
+    pub fn reserve(&mut self, more: usize) {
+        self.entries.reserve(more);
+        let buckets = (self.entries.len() + more + 1).next_power_of_two();
+        if buckets <= self.buckets.len() {
+            return;
+        }
+        self.buckets = vec![NONE; buckets];
         for at in 0..self.entries.len() {
             let bucket = self.bucket(self.entries[at].hash);
             self.entries[at].older = std::mem::replace(&mut self.buckets[bucket], at as u32);

@@ -60,9 +60,9 @@ enum Located {
 impl<'a> OpParser<'a> {
     fn new(text: Parser<'a>, ir: &'a mut Ir, body: BodyId) -> Self {
         Self {
+            scope: region::Scope::outermost(body, text.mark()),
             text,
             ir,
-            scope: region::Scope::outermost(body),
             names: names::Names::default(),
             pending: Box::default(),
             spare: Vec::new(),
@@ -120,7 +120,13 @@ impl<'a> OpParser<'a> {
 
     #[inline]
     fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
-        let key = self.body().add_op(name, location);
+        /// So many ops are a fair sample of a body.
+        const SAMPLE: usize = 1 << 12;
+        let body = self.body();
+        let key = body.add_op(name, location);
+        if body.ops.len() == SAMPLE && body.ops.capacity() < 2 * SAMPLE {
+            self.reserve_rest_of_body();
+        }
         let (cx, pending) = (self.text.context(), &mut *self.pending);
         (pending.key, pending.def) = (key, def);
         pending.operands.clear();

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{Located, OpParser};
 use crate::storage::{BlockKey, BodyId, RegionKey, Span};
-use crate::text::{ParseResult, TrailingLocation};
+use crate::text::{Mark, ParseResult, TrailingLocation};
 use crate::{
     Attribute, Builder, InsertPoint, Ir, Location, NamedAttr, OpDef, OpState, Region, Type,
 };
@@ -32,16 +32,19 @@ pub(super) struct Scope {
     pub value_floor: usize,
     pub block_floor: usize,
     pub default_dialect: &'static str,
+    /// Where the text of the body begins.
+    pub start: Mark,
 }
 
 impl Scope {
-    pub fn outermost(body: BodyId) -> Self {
+    pub fn outermost(body: BodyId, start: Mark) -> Self {
         Self {
             body,
             region: RegionKey::default(),
             value_floor: 0,
             block_floor: 0,
             default_dialect: "builtin",
+            start,
         }
     }
 }
@@ -135,8 +138,8 @@ impl<'a> OpParser<'a> {
         arguments: &[RegionArgument<'a>],
     ) -> ParseResult<()> {
         self.enter()?;
-        self.expect("{")?;
-        crate::stack::ensure(|| self.inside(setting, |p| p.blocks(arguments)))?;
+        let parse = |p: &mut Self| p.expect("{").and_then(|()| p.blocks(arguments));
+        crate::stack::ensure(|| self.inside(setting, parse))?;
         self.leave();
         self.expect("}")?;
         if let Some(def) = setting.def {
@@ -155,6 +158,7 @@ impl<'a> OpParser<'a> {
         let is_isolated = region.body != outer.body;
         let outer_forward = is_isolated.then(|| mem::take(&mut self.names.forward));
         let value_floor = if is_isolated { first_value } else { outer.value_floor };
+        let start = if is_isolated { self.mark() } else { outer.start };
         let block_floor = self.names.blocks.len();
         self.scope = Scope {
             body: region.body,
@@ -162,6 +166,7 @@ impl<'a> OpParser<'a> {
             value_floor,
             block_floor,
             default_dialect,
+            start,
         };
         let outer_op = mem::replace(&mut self.pending, self.spare.pop().unwrap_or_default());
 
@@ -216,6 +221,26 @@ impl<'a> OpParser<'a> {
             self.operation(block)?;
         }
         Ok(())
+    }
+
+    /// Foretells the size of a large body from the share of its text that has been read.
+    #[cold]
+    pub(super) fn reserve_rest_of_body(&mut self) {
+        /// Passes add some ops, and room that is never used costs no memory.
+        const SLACK: f64 = 1.25;
+        /// The rest may be one huge constant.
+        const MOST_TIMES: f64 = 1024.0;
+        let (start, here) = (self.scope.start, self.mark());
+        self.seek(start);
+        let end = if self.skip_braces() { self.offset() } else { self.source().text().len() };
+        self.seek(here);
+        let times = SLACK * end.saturating_sub(here.offset()) as f64
+            / (here.offset() - start.offset()) as f64;
+        let times = times.min(MOST_TIMES);
+        self.body().expect_growth(times);
+        self.names
+            .values
+            .reserve(((self.names.values.len() - self.scope.value_floor) as f64 * times) as usize);
     }
 
     fn add_argument(&mut self, block: BlockKey, argument: &RegionArgument<'a>) -> ParseResult<()> {

@@ -3,9 +3,7 @@
 //! An alias is defined after those that it uses: they are ordered by how deeply aliases are nested
 //! in them, then by kind, then by their first visit.
 
-use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
-
+use super::numbering::Numbering;
 use crate::{AttrKind, Attribute, Child, Context, LocationKind, TypeKind};
 
 /// A tuple with more members than this gets an alias.
@@ -87,15 +85,17 @@ struct Node {
 pub(super) struct Aliases<'a> {
     cx: &'a Context,
     nodes: Vec<Node>,
-    indices: HashMap<Child, u32>,
+    indices: Numbering,
     /// The nodes that have a name, in the order of definition.
     order: Vec<u32>,
 }
 
 impl<'a> Aliases<'a> {
-    pub fn new(cx: &'a Context, visits: impl Iterator<Item = Visit>) -> Self {
-        let mut this = Self { cx, nodes: Vec::new(), indices: HashMap::new(), order: Vec::new() };
-        for visit in visits {
+    pub fn new<'v>(cx: &'a Context, pieces: impl Iterator<Item = &'v [Visit]> + Clone) -> Self {
+        let count = pieces.clone().map(<[Visit]>::len).sum();
+        let (nodes, order) = (Vec::with_capacity(2 * count), Vec::with_capacity(2 * count));
+        let mut this = Self { cx, nodes, indices: Numbering::new(count), order };
+        for visit in pieces.flatten() {
             this.visit(visit.value, visit.deferrable);
         }
         let Self { nodes, order, .. } = &mut this;
@@ -115,14 +115,14 @@ impl<'a> Aliases<'a> {
 
     #[inline]
     pub fn get(&self, value: Child) -> Option<Name> {
-        self.nodes[*self.indices.get(&self.identity(value))? as usize].name
+        self.nodes[self.indices.get(self.identity(value))? as usize].name
     }
 
-    /// The aliases that are defined at the end of the file if `is_deferred`, or else at its start.
-    pub fn definitions(&self, is_deferred: bool) -> Vec<(Name, Child)> {
-        let nodes = self.order.iter().map(|&index| &self.nodes[index as usize]);
-        let nodes = nodes.filter(|node| node.is_deferred == is_deferred);
-        nodes.filter_map(|node| Some((node.name?, node.value))).collect()
+    /// The alias at `position` in the order of definition, and whether it is defined at the end of
+    /// the file rather than at its start.
+    pub fn definition(&self, position: usize) -> Option<(Name, Child, bool)> {
+        let node = &self.nodes[*self.order.get(position)? as usize];
+        Some((node.name?, node.value, node.is_deferred))
     }
 
     /// A location has one alias, whether or not it is used as an attribute.
@@ -145,9 +145,9 @@ impl<'a> Aliases<'a> {
             _ => {}
         }
         let (cx, value) = (self.cx, self.identity(value));
-        let index = match self.indices.entry(value) {
-            Entry::Occupied(entry) => {
-                let index = *entry.get() as usize;
+        let index = match self.indices.get(value) {
+            Some(index) => {
+                let index = index as usize;
                 let node = &mut self.nodes[index];
                 if deferrable || !node.is_deferred {
                     return node.depth;
@@ -155,8 +155,9 @@ impl<'a> Aliases<'a> {
                 node.is_deferred = false;
                 index
             }
-            Entry::Vacant(entry) => {
-                let index = *entry.insert(self.nodes.len() as u32);
+            None => {
+                let index = self.nodes.len() as u32;
+                self.indices.insert(value, index);
                 let name = stem(cx, value).map(|stem| Name { stem, number: 0 });
                 self.nodes.push(Node {
                     value,

@@ -54,7 +54,7 @@ impl<'a, 'o> File<'a, 'o> {
         metadata: &'a Metadata,
         out: &'o mut dyn io::Write,
     ) -> Self {
-        let aliases = Aliases::new(cx, pieces.iter().flat_map(|piece| &piece.visits).copied());
+        let aliases = Aliases::new(cx, pieces.iter().map(|piece| &piece.visits[..]));
         let names = Some(Box::new(Names::new(cx, aliases, &metadata.mentioned)));
         Self { p: Printer { names, ..Printer::new(cx, flags) }, out }
     }
@@ -64,7 +64,12 @@ impl<'a, 'o> File<'a, 'o> {
     }
 
     fn definitions(&mut self, is_deferred: bool) -> io::Result<()> {
-        for (name, value) in self.names().aliases.definitions(is_deferred) {
+        for position in 0.. {
+            let (name, value) = match self.names().aliases.definition(position) {
+                Some((name, value, at_end)) if at_end == is_deferred => (name, value),
+                Some(_) => continue,
+                None => break,
+            };
             name.write(&mut self.p.text);
             self.p.text(" = ");
             match value {

@@ -11,6 +11,7 @@ mod elements;
 mod file;
 mod location;
 mod names;
+mod numbering;
 mod types;
 
 use std::{fmt, mem};
