@@ -14,6 +14,8 @@ pub mod index;
 #[cfg(feature = "math")]
 pub mod math;
 pub mod mixed;
+#[cfg(feature = "scf")]
+pub mod scf;
 #[cfg_attr(not(feature = "all"), allow(dead_code))]
 mod structured;
 #[cfg(feature = "ub")]
@@ -36,6 +38,8 @@ pub fn registry() -> Registry {
         math::dialect,
         #[cfg(feature = "index")]
         index::dialect,
+        #[cfg(feature = "scf")]
+        scf::dialect,
     ];
     dialects.iter().fold(Registry::new(), |registry, dialect| registry.with(dialect()))
 }
