@@ -167,5 +167,7 @@ fn can_fold(info: &OpInfo) -> bool {
         || info.has_trait::<Idempotent>()
         || info.has_trait::<Involution>();
     // A constant that folded to its own value would be replaced by its like for ever.
-    (info.def().hooks.fold.is_some() || by_trait) && !info.has_trait::<plica_ir::ConstantLike>()
+    let hooks = &info.def().hooks;
+    (hooks.fold.is_some() || hooks.semantics.is_some() || by_trait)
+        && !info.has_trait::<plica_ir::ConstantLike>()
 }
