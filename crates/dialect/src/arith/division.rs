@@ -44,13 +44,16 @@ pub trait Quotient: Fn(&Int, &Int) -> Option<Int> + Copy + Send + Sync + 'static
 
 impl<F: Fn(&Int, &Int) -> Option<Int> + Copy + Send + Sync + 'static> Quotient for F {}
 
+/// Why the smallest integer cannot be divided by -1.
+pub const OVERFLOW: &str = "the quotient does not fit";
+
 /// The meaning of a division. Poison might be any value, so it is undefined if some value would be.
 #[inline]
 pub fn divide(quotient: impl Quotient) -> impl Fn(Option<Int>, Option<Int>) -> Answer<Int> + Copy {
     move |a, b| match (a, b) {
         (_, None) => Answer::Undefined("division by poison"),
         (_, Some(b)) if b.is_zero() => Answer::Undefined("division by zero"),
-        (Some(a), Some(b)) => Answer::or_undefined(quotient(&a, &b), "the quotient does not fit"),
+        (Some(a), Some(b)) => Answer::or_undefined(quotient(&a, &b), OVERFLOW),
         (None, Some(b)) => match quotient(&Int::signed_min(b.width()), &b) {
             Some(_) => Answer::Poison(None),
             None => Answer::Undefined("division of poison by -1"),

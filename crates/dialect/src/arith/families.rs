@@ -77,7 +77,9 @@ fn keeps_shape(op: Op, ir: &Ir) -> Result<(), Diagnostic> {
         (None, None) => from.shape(ir) == to.shape(ir),
         _ => false,
     };
-    op.require(ir, is_kept, "must keep the shape of its operand")
+    op.require(ir, is_kept, "must keep the shape of its operand")?;
+    let encoding = |ty: Type| ty.as_tensor(ir)?.encoding;
+    op.require(ir, encoding(from) == encoding(to), "must keep the encoding of its operand")
 }
 
 /// The widths of the elements that a cast takes and gives.

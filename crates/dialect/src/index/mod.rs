@@ -8,7 +8,7 @@ mod scalar;
 
 pub use binary::*;
 pub use compare::{Cmp, CmpPredicate};
-use plica_ir::semantics::{Datum, Meaning, OnPoison};
+use plica_ir::semantics::{Datum, Fault, Meaning, OnPoison};
 use plica_ir::{Dialect, Ir, Op, Type, dialect};
 pub use scalar::{BoolConstant, CastS, CastU, Constant, SizeOf};
 use smallvec::SmallVec;
@@ -47,8 +47,11 @@ fn holds_when_narrow(
     frame.push(Datum::Poison);
     let slots = &[0, 1, 2][..frame.len()];
     let result = |datum| narrowed((datum, op.result(ir, 0).ty(ir)));
-    meaning.run(ir, &mut frame, slots, OnPoison::Keep).is_ok()
-        && matches!((result(&frame[operands.len()]), result(&results[0])), (Datum::Int(a), Datum::Int(b)) if a == b)
+    if let Err(fault) = meaning.run(ir, &mut frame, slots, OnPoison::Keep) {
+        // The wide quotient truncates to the wrapped one, which is as good as any.
+        return fault == Fault::Undefined(crate::arith::OVERFLOW);
+    }
+    matches!((result(&frame[operands.len()]), result(&results[0])), (Datum::Int(a), Datum::Int(b)) if a == b)
 }
 
 /// Like `semantics!`, for ops that fold only where the width of `index` does not matter.
