@@ -115,3 +115,16 @@ fn a_local_reproducer_holds_the_pass_that_panicked() {
     let again = testing::diagnostics(&tool, &format!("{FOREIGN} --run-reproducer"), &saved);
     assert!(again.starts_with(panicked), "{again}");
 }
+
+#[test]
+#[cfg(feature = "func")]
+fn a_function_pass_nests_itself() {
+    let greet = AnyPass::from_fn("greet", "Name each function", |op, cx| {
+        let name = op.attr(cx, "sym_name").unwrap().display(cx).to_string();
+        cx.log(name);
+        Ok(())
+    });
+    let tool = Opt::new().pass(greet.on(Anchor::Function));
+    let text = "func.func private @f()  module @m {}  func.func private @g()";
+    assert_eq!(testing::diagnostics(tool, "--greet --greet", text), r#""f""f""g""g""#);
+}
