@@ -8,11 +8,13 @@ mod branch;
 mod call;
 mod effects;
 mod region_branch;
+mod view;
 
 pub use branch::Branch;
 pub use call::{Call, Callable, Callee};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
 pub use region_branch::{Loop, Point, Points, RegionBranch, RegionEdge, RegionExit};
+pub use view::View;
 
 use crate::declare::Implements;
 use crate::{Op, OpType};
@@ -55,5 +57,6 @@ pub mod stock {
         RegionBranch
         RegionExit
         Speculation
+        View
     }
 }

@@ -114,13 +114,19 @@ impl<'a> Parser<'a> {
         Some(op)
     }
 
-    pub(super) fn affine_map_attr(&mut self) -> ParseResult<Attribute> {
+    /// Parses a map such as `(d0)[s0] -> (d0 + s0)`, with no `affine_map<>` around it.
+    pub fn affine_map(&mut self) -> ParseResult<AffineMap> {
         let inputs = self.affine_inputs()?;
         self.expect("->")?;
         let mut results = Vec::new();
         self.list("(", ")", |p| p.affine_expr_over(&inputs).map(|result| results.push(result)))?;
+        Ok(AffineMap::new(inputs.dims, inputs.symbols, results))
+    }
+
+    pub(super) fn affine_map_attr(&mut self) -> ParseResult<Attribute> {
+        let map = self.affine_map()?;
         self.expect(">")?;
-        Ok(self.cx.attr(AttrKind::AffineMap(&AffineMap::new(inputs.dims, inputs.symbols, results))))
+        Ok(self.cx.attr(AttrKind::AffineMap(&map)))
     }
 
     pub(super) fn integer_set_attr(&mut self) -> ParseResult<Attribute> {
