@@ -13,6 +13,8 @@ pub mod func;
 pub mod index;
 #[cfg(feature = "math")]
 pub mod math;
+#[cfg(feature = "memref")]
+pub mod memref;
 pub mod mixed;
 #[cfg(feature = "scf")]
 pub mod scf;
@@ -40,6 +42,8 @@ pub fn registry() -> Registry {
         index::dialect,
         #[cfg(feature = "scf")]
         scf::dialect,
+        #[cfg(feature = "memref")]
+        memref::dialect,
     ];
     dialects.iter().fold(Registry::new(), |registry, dialect| registry.with(dialect()))
 }

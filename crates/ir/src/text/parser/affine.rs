@@ -124,12 +124,14 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn affine_map_attr(&mut self) -> ParseResult<Attribute> {
+        self.expect("<")?;
         let map = self.affine_map()?;
         self.expect(">")?;
         Ok(self.cx.attr(AttrKind::AffineMap(&map)))
     }
 
     pub(super) fn integer_set_attr(&mut self) -> ParseResult<Attribute> {
+        self.expect("<")?;
         let inputs = self.affine_inputs()?;
         self.expect(":")?;
         let mut constraints = Vec::new();
@@ -150,7 +152,7 @@ impl<'a> Parser<'a> {
         Ok(Constraint { expr, is_equality: relation == b'=' })
     }
 
-    /// Parses `<(dims)[symbols]`.
+    /// Parses `(dims)[symbols]`.
     fn affine_inputs(&mut self) -> ParseResult<Inputs<'a>> {
         let mut inputs = Inputs::default();
         let mut declare = |p: &mut Self, count: &mut u32, make: fn(u32) -> AffineExpr| {
@@ -163,7 +165,6 @@ impl<'a> Parser<'a> {
             *count += 1;
             Ok(())
         };
-        self.expect("<")?;
         self.list("(", ")", |p| declare(p, &mut inputs.dims, AffineExpr::dim))?;
         if self.at("[") {
             self.list("[", "]", |p| declare(p, &mut inputs.symbols, AffineExpr::symbol))?;
