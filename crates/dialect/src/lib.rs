@@ -3,6 +3,8 @@
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
 
+#[cfg(feature = "affine")]
+pub mod affine;
 #[cfg(feature = "arith")]
 pub mod arith;
 #[cfg(feature = "cf")]
@@ -44,6 +46,8 @@ pub fn registry() -> Registry {
         scf::dialect,
         #[cfg(feature = "memref")]
         memref::dialect,
+        #[cfg(feature = "affine")]
+        affine::dialect,
     ];
     dialects.iter().fold(Registry::new(), |registry, dialect| registry.with(dialect()))
 }

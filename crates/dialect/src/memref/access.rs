@@ -10,7 +10,7 @@ use super::layout::sizes;
 
 /// The type of the elements of a memref type.
 #[inline]
-pub(super) fn element_of(cx: &Context, ty: Type) -> Option<Type> {
+pub(crate) fn element_of(cx: &Context, ty: Type) -> Option<Type> {
     ty.as_memref(cx).map(|memref| memref.element)
 }
 

@@ -17,6 +17,7 @@ mod subview;
 mod view;
 
 pub use access::{Copy, Load, Prefetch, Store};
+pub(crate) use access::{Hints, element_of};
 pub use allocate::{Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub use cast::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast};

@@ -99,6 +99,7 @@ struct Node {
     op: AffineOp,
     symbolic: bool,
     pure: bool,
+    well_formed: bool,
 }
 
 const _: () = assert!(size_of::<AffineExpr>() == 16 && size_of::<Node>() == 64);
@@ -132,6 +133,8 @@ impl AffineExpr {
         let linear = op == AffineOp::Add
             || by_constant
             || (op == AffineOp::Mul && lhs.as_constant().is_some());
+        let scales =
+            rhs.is_symbolic_or_constant() || (op == AffineOp::Mul && lhs.is_symbolic_or_constant());
         let extends_sum = op == AffineOp::Add && lhs.operands_of(AffineOp::Add).is_some();
         Self(Repr::Binary(Arc::new(Node {
             hash: mix(mix(op as u64 + 4, lhs.fingerprint()), rhs.fingerprint()),
@@ -140,6 +143,7 @@ impl AffineExpr {
             size: lhs.size().saturating_add(rhs.size()).saturating_add(1),
             symbolic: lhs.is_symbolic_or_constant() && rhs.is_symbolic_or_constant(),
             pure: linear && lhs.is_pure_affine() && rhs.is_pure_affine(),
+            well_formed: (linear || scales) && lhs.is_well_formed() && rhs.is_well_formed(),
             op,
             lhs,
             rhs,
@@ -213,6 +217,12 @@ impl AffineExpr {
         self.as_node().is_none_or(|node| node.pure)
     }
 
+    /// Whether no divisor, and at most one factor of each product, depends on a dimension. Text can
+    /// express only such expressions.
+    pub fn is_well_formed(&self) -> bool {
+        self.as_node().is_none_or(|node| node.well_formed)
+    }
+
     /// A number that divides every value of the expression. It is 0 for the constant 0.
     pub fn largest_known_divisor(&self) -> u64 {
         match &self.0 {
@@ -258,7 +268,8 @@ fn mix(state: u64, word: u64) -> u64 {
     product ^ (product >> 32)
 }
 
-pub(super) fn gcd(mut a: u64, mut b: u64) -> u64 {
+/// The greatest common divisor.
+pub fn gcd(mut a: u64, mut b: u64) -> u64 {
     if a == 1 || b == 1 {
         return 1;
     }

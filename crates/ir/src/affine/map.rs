@@ -52,6 +52,11 @@ impl AffineMap {
         self.results.iter().map(AffineExpr::as_dim).eq((0..self.dims).map(Some))
     }
 
+    /// Whether each result [is well formed](AffineExpr::is_well_formed).
+    pub fn is_well_formed(&self) -> bool {
+        self.results.iter().all(AffineExpr::is_well_formed)
+    }
+
     /// The map from no inputs to `value`.
     pub fn constant(value: i64) -> Self {
         Self::new(0, 0, [value.into()])

@@ -20,8 +20,9 @@ mod tests;
 mod walk;
 
 pub use bounds::Bounds;
-pub use expr::{AffineExpr, AffineKind, AffineOp, Variable};
+pub use expr::{AffineExpr, AffineKind, AffineOp, Variable, gcd};
 pub use flatten::{Column, Flattener, LinearForm, Local};
 pub use map::AffineMap;
+pub use print::Token;
 pub use set::{Constraint, IntegerSet};
 pub use strides::Strides;

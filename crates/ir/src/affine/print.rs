@@ -16,14 +16,29 @@ impl Variable {
     }
 }
 
+/// A piece of the text of an expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    /// Punctuation or an operator, with its spaces.
+    Text(&'static str),
+    /// Digits.
+    Number(u64),
+    /// A variable, which the receiver names.
+    Variable(Variable),
+}
+
 impl AffineExpr {
-    /// Appends the expression's text, calling `name` to append each variable.
-    pub fn write(&self, out: &mut Vec<u8>, name: &mut dyn FnMut(&mut Vec<u8>, Variable)) {
-        Printer { out, name }.expr(self);
+    /// Hands the expression's text to `emit`, piece by piece.
+    pub fn for_each_token(&self, emit: &mut impl FnMut(Token)) {
+        Printer(emit).expr(self);
     }
 
     fn write_plain(&self, out: &mut Vec<u8>) {
-        self.write(out, &mut |out, variable| variable.write(out));
+        self.for_each_token(&mut |token| match token {
+            Token::Text(text) => out.extend_from_slice(text.as_bytes()),
+            Token::Number(number) => write_digits(out, number),
+            Token::Variable(variable) => variable.write(out),
+        });
     }
 }
 
@@ -48,25 +63,22 @@ impl IntegerSet {
     }
 }
 
-struct Printer<'a> {
-    out: &'a mut Vec<u8>,
-    name: &'a mut dyn FnMut(&mut Vec<u8>, Variable),
-}
+struct Printer<F>(F);
 
-impl Printer<'_> {
-    fn text(&mut self, text: &str) {
-        self.out.extend_from_slice(text.as_bytes());
+impl<F: FnMut(Token)> Printer<F> {
+    fn text(&mut self, text: &'static str) {
+        self.0(Token::Text(text));
     }
 
     fn expr(&mut self, expr: &AffineExpr) {
         match expr.kind() {
-            AffineKind::Dim(position) => (self.name)(self.out, Variable::Dim(position)),
-            AffineKind::Symbol(position) => (self.name)(self.out, Variable::Symbol(position)),
+            AffineKind::Dim(position) => self.0(Token::Variable(Variable::Dim(position))),
+            AffineKind::Symbol(position) => self.0(Token::Variable(Variable::Symbol(position))),
             // A literal has no sign, and this magnitude is too large for one.
             AffineKind::Constant(i64::MIN) => self.text("(-9223372036854775807 - 1)"),
             AffineKind::Constant(value) => {
                 self.text(if value < 0 { "-" } else { "" });
-                write_digits(self.out, value.unsigned_abs());
+                self.0(Token::Number(value.unsigned_abs()));
             }
             AffineKind::Binary(AffineOp::Add, ..) => {
                 for (index, term) in expr.terms().enumerate() {
@@ -84,7 +96,7 @@ impl Printer<'_> {
         }
     }
 
-    fn infix(&mut self, lhs: &AffineExpr, operator: &str, rhs: &AffineExpr) {
+    fn infix(&mut self, lhs: &AffineExpr, operator: &'static str, rhs: &AffineExpr) {
         self.operand(lhs);
         self.text(operator);
         self.operand(rhs);

@@ -132,6 +132,12 @@ impl<'a> OpParser<'a> {
         self.pending.properties[Self::attr_position(field)] = Some(value.to_attr(self.ir));
     }
 
+    /// Adds an attribute that the op does not declare, and does not have yet.
+    pub fn set_discardable_attribute<'c>(&mut self, name: &str, value: impl AttrValue<'c>) {
+        let (name, value) = (self.ir.string(name), value.to_attr(self.ir));
+        self.pending.attrs.push(crate::NamedAttr { name, value });
+    }
+
     /// The attribute `field`, if it is set by now.
     #[inline]
     #[track_caller]

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::OpParser;
 use crate::storage::{BlockKey, OpKey, Span, ValueIndex};
-use crate::text::ParseResult;
+use crate::text::{ParseResult, Parser};
 use crate::text::bytes::excerpt;
 use crate::text::scoped_names::{ScopedNames, hash};
 use crate::{Diagnostic, Location, OpName, Type};
@@ -61,21 +61,23 @@ pub(super) struct Placeholder {
     first_use: Location,
 }
 
-impl<'a> OpParser<'a> {
+impl<'a> Parser<'a> {
     /// Whether the use of a value is next.
     #[inline]
     pub fn at_operand(&self) -> bool {
         self.peek() == b'%'
     }
 
-    /// Parses the use of a value, to be given to [`push_operand`](Self::push_operand).
+    /// Parses the use of a value, to be given to [`push_operand`](OpParser::push_operand).
     #[inline]
     pub fn operand_name(&mut self) -> ParseResult<OperandName<'a>> {
         let location = self.here();
-        let name = self.text.sigil_name(b'%')?;
-        Ok(OperandName { name, number: self.text.result_number()?.unwrap_or(0), location })
+        let name = self.sigil_name(b'%')?;
+        Ok(OperandName { name, number: self.result_number()?.unwrap_or(0), location })
     }
+}
 
+impl<'a> OpParser<'a> {
     #[inline]
     fn find_value(&self, name: &[u8], hash: u32) -> Option<Span> {
         let at =
