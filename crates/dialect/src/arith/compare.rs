@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use plica_ir::number::{Float, Int};
-use plica_ir::semantics::{Answer, Datum, Meaning, Semantics, meaning};
+use plica_ir::semantics::{Answer, Meaning, Semantics, meaning};
 use plica_ir::{
     AttrValue, Attribute, Builder, Edit, Elementwise, Fold, FoldContext, Folded, Ir, Pure,
     SameTypeOperands, Type, Value, op,
@@ -67,7 +67,7 @@ impl Semantics for CmpF {
     }
 
     /// As in MLIR, only scalars fold.
-    fn should_fold(self, ir: &Ir, _: &[Datum], _: &[Datum]) -> bool {
+    fn may_fold(self, ir: &Ir) -> bool {
         self.result(ir).ty(ir) == Type::I1
     }
 }
@@ -90,16 +90,9 @@ impl Fold for CmpI {
         if predicate == CmpIPredicate::Eq && is_boolean(&x) && is(cx, y, Int::is_one) {
             return Folded::value(x);
         }
-        let lhs = cx.constant::<Attribute>(x)?;
-        match cx.constant::<Attribute>(y) {
-            None => Edit::new()
-                .operands([y, x])
-                .attr(Self::PREDICATE, predicate.swapped().to_attr(cx))
-                .done(),
-            Some(rhs) => {
-                (rhs.is_poison(cx) && !lhs.is_poison(cx)).then(|| Folded::constant(cx, rhs))?
-            }
-        }
+        let is_constant = |value| cx.constant::<Attribute>(value).is_some();
+        let mirrored = (is_constant(x) && !is_constant(y)).then(|| predicate.swapped())?;
+        Edit::new().operands([y, x]).attr(Self::PREDICATE, mirrored.to_attr(cx)).done()
     }
 }
 

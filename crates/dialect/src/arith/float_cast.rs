@@ -154,8 +154,6 @@ fn power_of_two(scale: Float, like: Float) -> Option<Float> {
 
 /// Targets round the scale differently, so this never folds.
 impl Semantics for ScalingExtF {
-    const FOLDS_POISON: bool = false;
-
     fn meaning(self, ir: &Ir) -> impl Meaning {
         let widen = convert(ir, *self, None, self.fastmath(ir));
         meaning(move |a: Float, scale: Float| match widen(a) {
@@ -166,15 +164,13 @@ impl Semantics for ScalingExtF {
         })
     }
 
-    fn should_fold(self, _: &Ir, _: &[Datum], _: &[Datum]) -> bool {
+    fn may_fold(self, _: &Ir) -> bool {
         false
     }
 }
 
 /// Targets round the scale differently, so this never folds.
 impl Semantics for ScalingTruncF {
-    const FOLDS_POISON: bool = false;
-
     fn meaning(self, ir: &Ir) -> impl Meaning {
         let narrow = convert(ir, *self, self.rounding(ir), self.fastmath(ir));
         meaning(move |a: Float, scale: Float| {
@@ -182,7 +178,7 @@ impl Semantics for ScalingTruncF {
         })
     }
 
-    fn should_fold(self, _: &Ir, _: &[Datum], _: &[Datum]) -> bool {
+    fn may_fold(self, _: &Ir) -> bool {
         false
     }
 }

@@ -275,17 +275,16 @@ fn mul_merges_constants(op: MulI, b: &mut Builder) -> Option<()> {
     value_first(x, Mul, (&c0, Mul, &c1)).replace(b, *op, flags, true)
 }
 
-/// `x + y * -1` is `x - y`, which wraps as unsigned where the sum did not.
+/// `x + y * -1` is `x - y`, which may wrap where the sum did not.
 fn add_of_negation(op: AddI, b: &mut Builder) -> Option<()> {
     let [lhs, rhs] = operands(b, *op);
     let negated = |value| {
         source::<MulI, 2>(b, value)
             .filter(|(_, [_, c])| splat_int(b, *c).is_some_and(|c| c.is_all_ones()))
     };
-    let (x, (product, [y, _])) =
+    let (x, (_, [y, _])) =
         negated(rhs).map(|found| (lhs, found)).or_else(|| Some((rhs, negated(lhs)?)))?;
-    let flags = op.overflow(b) & product.overflow(b) & Overflow::NSW;
-    Sub.replace(b, *op, [x, y], flags)
+    Sub.replace(b, *op, [x, y], Overflow::NONE)
 }
 
 /// `(x - y) - x` is `0 - y`.

@@ -78,7 +78,7 @@ impl Semantics for Select {
     }
 
     /// A single condition picks an operand as it is, with nothing to compute.
-    fn should_fold(self, ir: &Ir, _: &[Datum], _: &[Datum]) -> bool {
+    fn may_fold(self, ir: &Ir) -> bool {
         self.condition(ir).constant::<Splat<Int>>(ir).is_none()
     }
 }

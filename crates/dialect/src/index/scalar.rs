@@ -2,7 +2,7 @@
 
 use plica_ir::constraint::{I1, Index, Integer, Or};
 use plica_ir::number::Int;
-use plica_ir::semantics::{Datum, Meaning, Semantics, meaning};
+use plica_ir::semantics::{Meaning, Semantics, meaning};
 use plica_ir::{ConstantLike, IndexValue, Ir, NameValues, Pure, Value, family, op};
 
 use super::portable_semantics;
@@ -51,7 +51,7 @@ impl Semantics for SizeOf {
         meaning(|| Int::new(64, 64))
     }
 
-    fn should_fold(self, _: &Ir, _: &[Datum], _: &[Datum]) -> bool {
+    fn may_fold(self, _: &Ir) -> bool {
         false
     }
 }

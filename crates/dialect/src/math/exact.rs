@@ -107,7 +107,7 @@ float_semantics! { flags, x;
     Ceil => flags.unary(|x| x.round_to_integral(Rounding::Up)), folds if true;
     Floor => flags.unary(|x| x.round_to_integral(Rounding::Down)), folds if true;
     Round => flags.unary(|x| x.round_to_integral(Rounding::NearestAway)), folds if is_native(x);
-    RoundEven => flags.unary(|x| x.round_to_integral(Rounding::NearestEven)), folds if is_native(x);
+    RoundEven => flags.unary(|x| x.round_to_integral(Rounding::NearestEven)), folds if true;
     Trunc => flags.unary(|x| x.round_to_integral(Rounding::TowardZero)), folds if is_native(x);
     IsFinite => classify(flags, Float::is_finite), folds if true;
     IsInf => classify(flags, Float::is_infinite), folds if true;

@@ -1,9 +1,10 @@
 //! Functions of integers.
 
 use plica_ir::number::Int;
-use plica_ir::semantics::Answer;
+use plica_ir::semantics::{Answer, Meaning, Semantics, meaning};
 use plica_ir::{
-    Elementwise, NoEffects, Pure, SameOperandsAndResultType, Speculatable, family, op, semantics,
+    Elementwise, Ir, NoEffects, Pure, SameOperandsAndResultType, Speculatable, family, op,
+    semantics,
 };
 
 use crate::arith::{IntBinary, IntLike};
@@ -44,10 +45,21 @@ fn power(base: Int, exponent: Int) -> Answer<Int> {
     Answer::or_poison((!base.is_zero()).then(|| Int::zero(base.width())))
 }
 
+impl Semantics for IPowI {
+    fn meaning(self, _: &Ir) -> impl Meaning {
+        meaning(power)
+    }
+
+    /// The time for a power grows with nearly the cube of the width.
+    fn may_fold(self, ir: &Ir) -> bool {
+        const WIDEST: u32 = 4096;
+        self.result(ir).ty(ir).element(ir).bit_width() <= Some(WIDEST)
+    }
+}
+
 semantics! {
     AbsI => |a: Int| a.abs();
     CountLeadingZeros => |a: Int| Int::from_u64(a.width(), a.leading_zeros().into());
     CountTrailingZeros => |a: Int| Int::from_u64(a.width(), a.trailing_zeros().into());
     CtPop => |a: Int| Int::from_u64(a.width(), a.count_ones().into());
-    IPowI => power;
 }

@@ -49,19 +49,12 @@ use float_semantics;
 macro_rules! unfolded_semantics {
     ($flags:ident; $($op:ident => $function:expr;)*) => {$(
         impl plica_ir::semantics::Semantics for $op {
-            const FOLDS_POISON: bool = false;
-
             fn meaning(self, ir: &plica_ir::Ir) -> impl plica_ir::semantics::Meaning {
                 let $flags = self.fastmath(ir);
                 plica_ir::semantics::meaning($function)
             }
 
-            fn should_fold(
-                self,
-                _: &plica_ir::Ir,
-                _: &[plica_ir::semantics::Datum],
-                _: &[plica_ir::semantics::Datum],
-            ) -> bool {
+            fn may_fold(self, _: &plica_ir::Ir) -> bool {
                 false
             }
         }

@@ -40,7 +40,7 @@ pub(crate) fn fold(
         return Some(folded);
     }
     identities().or_else(|| {
-        let poison = poison.filter(|_| hooks.folds_poison)?;
+        let poison = poison.filter(|_| (hooks.folds_poison)(op, cx))?;
         Folded::results(op.results(cx).map(|_| poison))
     })
 }

@@ -44,6 +44,11 @@ pub trait Semantics: OpType {
     /// Attributes and types are read here, once, and captured. The function may then run many times.
     fn meaning(self, ir: &Ir) -> impl Meaning;
 
+    /// Whether folding may use the meaning at all. It is asked before anything is computed.
+    fn may_fold(self, _ir: &Ir) -> bool {
+        true
+    }
+
     /// Whether `results`, which the meaning gave for `operands`, may replace the op. An op whose
     /// result depends on the target says no where targets would disagree.
     fn should_fold(self, _ir: &Ir, _operands: &[Datum], _results: &[Datum]) -> bool {
@@ -54,7 +59,7 @@ pub trait Semantics: OpType {
 /// An op's [`Semantics`], as functions on untyped ops.
 #[derive(Clone, Copy)]
 pub struct SemanticsHooks {
-    folds_poison: bool,
+    folds_poison: fn(Op, &Ir) -> bool,
     fold: fn(Op, &Ir, &[crate::Attribute]) -> Option<crate::Folded>,
     prepare: fn(Op, &Ir) -> Box<dyn Meaning>,
 }
@@ -62,11 +67,11 @@ pub struct SemanticsHooks {
 impl SemanticsHooks {
     pub(crate) const fn of<T: Semantics>() -> Self {
         Self {
-            folds_poison: T::FOLDS_POISON,
+            folds_poison: |op, ir| T::FOLDS_POISON && T::wrap(op).may_fold(ir),
             fold: |op, ir, constants| {
                 let should_fold =
                     |operands: &_, results: &_| T::wrap(op).should_fold(ir, operands, results);
-                let meaning = T::wrap(op).meaning(ir);
+                let meaning = T::wrap(op).may_fold(ir).then(|| T::wrap(op).meaning(ir))?;
                 fold::Evaluation { ir, op, meaning: &meaning, should_fold: &should_fold }
                     .on(constants)
             },
