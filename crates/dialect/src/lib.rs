@@ -1,5 +1,8 @@
 //! The stock dialects, a module each. They use nothing that an outside dialect cannot.
 
+// What the dialects share is partly unused when some are left out.
+#![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports))]
+
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
 
@@ -20,7 +23,6 @@ pub mod memref;
 pub mod mixed;
 #[cfg(feature = "scf")]
 pub mod scf;
-#[cfg_attr(not(feature = "all"), allow(dead_code))]
 mod structured;
 #[cfg(feature = "ub")]
 pub mod ub;
