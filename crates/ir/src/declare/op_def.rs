@@ -146,6 +146,8 @@ pub struct AttrDef {
     pub syntax: AttrSyntax,
     /// Whether it may be absent. If not, a default is stored in the op.
     pub is_optional: bool,
+    /// Whether it is a flag that bytecode stores as a byte, not as an attribute.
+    pub is_native: bool,
     /// The value that custom syntax leaves out.
     pub default: Option<fn(&Context) -> Attribute>,
 }
@@ -159,6 +161,7 @@ impl AttrDef {
             doc: "How many values each group has.",
             syntax,
             is_optional: false,
+            is_native: false,
             default: None,
         }
     }

@@ -60,6 +60,7 @@ pub struct Field {
     pub same_as: Option<Ident>,
     pub type_from: Option<(Ident, Expr)>,
     pub is_inferred: bool,
+    pub is_native: bool,
     pub effects: Vec<Ident>,
     /// Fields with the same number have the same type.
     pub class: usize,
@@ -93,6 +94,7 @@ impl Field {
             same_as: None,
             type_from: None,
             is_inferred: false,
+            is_native: false,
             effects: Vec::new(),
             class: 0,
         };
@@ -112,6 +114,7 @@ impl Field {
                 );
             }
             ("default", Kind::Attr) => self.default = Some(attr.parse_args()?),
+            ("native", Kind::Attr) if self.is_flag => self.is_native = true,
             ("inferred", Kind::Result) => self.is_inferred = true,
             ("same_as", Kind::Operand | Kind::Result) => self.same_as = Some(attr.parse_args()?),
             ("type_from", Kind::Operand | Kind::Result) => {
@@ -132,7 +135,7 @@ impl Field {
                     Kind::Result => {
                         "`name`, `inferred`, `same_as`, `type_from`, `read`, `write`, `allocate` or `free`"
                     }
-                    Kind::Attr => "`name` or `default`",
+                    Kind::Attr => "`name` or `default`, and a `Flag` also `native`",
                     Kind::Region | Kind::Successor => "only a doc comment",
                 };
                 return Err(Error::new_spanned(

@@ -121,14 +121,14 @@ fn values(op: &Declaration, field: &Field) -> TokenStream {
 }
 
 fn attr(field: &Field) -> TokenStream {
-    let Field { doc, inner, .. } = field;
+    let Field { doc, inner, is_native, .. } = field;
     let name = field.name.as_ref().map_or(field.word(), |name| name.value());
     let is_optional = field.arity == Arity::Optional;
     let value = quote_spanned!(inner.span()=> <#inner as ::plica::__macro::AttrValue>);
     let default =
         option(field.default.as_ref().map(|default| quote!(|cx| #value::to_attr(&#default, cx))));
     quote! {
-        ::plica::__macro::AttrDef { name: #name, doc: #doc, syntax: #value::SYNTAX, is_optional: #is_optional, default: #default }
+        ::plica::__macro::AttrDef { name: #name, doc: #doc, syntax: #value::SYNTAX, is_optional: #is_optional, is_native: #is_native, default: #default }
     }
 }
 
