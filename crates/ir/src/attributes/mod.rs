@@ -6,6 +6,7 @@ pub(crate) mod dense;
 mod inline;
 mod kind;
 pub(crate) mod params;
+mod raw;
 mod resource;
 mod storage;
 mod value;

@@ -65,7 +65,7 @@ impl Ir {
     }
 
     /// Takes over the ops of `other`, whose handles stay valid, and its metadata.
-    pub(crate) fn absorb(&mut self, other: Ir) {
+    pub fn absorb(&mut self, other: Ir) {
         self.bodies.extend(other.bodies.into_bodies());
         self.metadata = other.metadata;
         self.journal.revision += 1;

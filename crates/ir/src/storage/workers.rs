@@ -40,8 +40,9 @@ impl Ir {
         self.lend(jobs, size >= WORTH_THREADS, work)
     }
 
-    /// Runs one job for each isolated op, on other threads only if that is `worth_threads`.
-    pub(crate) fn lend<J: Send, R: Send>(
+    /// Like [`for_each_isolated`](Self::for_each_isolated), with a job of any type for each op. It
+    /// uses other threads only if that is `worth_threads`.
+    pub fn lend<J: Send, R: Send>(
         &mut self,
         jobs: Vec<(Op, J)>,
         worth_threads: bool,

@@ -11,10 +11,12 @@ mod parser;
 mod printer;
 mod scoped_names;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub use metadata::{Metadata, ResourceGroup, ResourceValue};
 pub use op_parser::{OpParser, OperandName, RegionArgument};
 pub use op_printer::{OpPrinter, RegionStyle};
 pub use parser::{DeferredLocation, Mark, ParseResult, Parser, Source, TrailingLocation};
-pub use printer::{PrintFlags, Printer};
+pub use printer::{Fragments, PrintFlags, Printer};
 pub use syntax::{Directive, Syntax};

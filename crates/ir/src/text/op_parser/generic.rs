@@ -4,8 +4,8 @@ use std::mem;
 
 use super::OpParser;
 use crate::text::ParseResult;
-use crate::text::bytes::excerpt;
-use crate::{Attribute, Field, Location, OpDef, OpName, Type};
+
+use crate::{Attribute, Field, OpDef, OpName, Type};
 
 impl OpParser<'_> {
     pub(super) fn generic_op(&mut self) -> ParseResult<()> {
@@ -40,36 +40,7 @@ impl OpParser<'_> {
     fn quoted_name(&mut self) -> ParseResult<OpName> {
         let (cx, location) = (self.text.context(), self.here());
         let bytes = self.text.string()?;
-        let Some(name) =
-            str::from_utf8(&bytes).ok().filter(|name| !name.is_empty() && !name.contains('\0'))
-        else {
-            return Err(self.error_at(
-                location,
-                "an op's name must be UTF-8 text that is not empty and has no NUL",
-            ));
-        };
-        let kind = OpName::new(cx, name);
-        if kind.index().is_none() {
-            self.check_unregistered(name, location)?;
-        }
-        Ok(kind)
-    }
-
-    fn check_unregistered(&self, name: &str, location: Location) -> ParseResult<()> {
-        let (registry, dialect) =
-            (self.context().registry(), name.split_once('.').map_or(name, |(prefix, _)| prefix));
-        let shown = || excerpt(name.as_bytes());
-        let message = if registry.has_dialect(dialect.as_bytes()) {
-            format!("there is no operation called '{}'{}", shown(), self.suggestion(name))
-        } else if !registry.allows_unregistered() {
-            format!(
-                "the dialect of '{}' is not registered; --allow-unregistered-dialect lets it through",
-                shown()
-            )
-        } else {
-            return Ok(());
-        };
-        Err(self.error_at(location, message))
+        cx.admitted_op(&bytes).map_err(|message| self.error_at(location, message))
     }
 
     fn distribute_properties(

@@ -1,5 +1,6 @@
 //! The grammar of ops, blocks and regions.
 
+mod admission;
 mod fields;
 mod file;
 mod finish;
@@ -180,21 +181,11 @@ impl<'a> OpParser<'a> {
                  `mlir-opt --mlir-print-op-generic` converts a file to it"
                 )
             }
-            _ => format!("there is no operation called '{word}'{}", self.suggestion(&word)),
+            _ => {
+                format!("there is no operation called '{word}'{}", self.context().suggestion(&word))
+            }
         };
         self.error_at(location, message)
-    }
-
-    /// The closest registered name, as the end of a message.
-    fn suggestion(&self, wrong: &str) -> String {
-        let names = self.context().registry().ops().iter().map(|info| info.def().name);
-        let distance = |name: &str| match name.split_once('.') {
-            Some((_, short)) if short == wrong => 0,
-            _ if name.len().abs_diff(wrong.len()) > 2 => usize::MAX,
-            _ => strsim::osa_distance(name, wrong),
-        };
-        let closest = names.min_by_key(|name| distance(name)).filter(|name| distance(name) <= 2);
-        closest.map(|name| format!("; did you mean '{name}'?")).unwrap_or_default()
     }
 }
 

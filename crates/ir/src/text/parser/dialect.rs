@@ -10,8 +10,8 @@ use super::literal::decimal;
 use super::source::{Alias, Aliased};
 use super::{ParseResult, Parser};
 use crate::text::bytes::{Class, balanced_len, closing_quote, excerpt, identifier_len, suffix_len};
-use crate::text::printer::{is_generated_alias, write_alone};
-use crate::{AttrKind, Attribute, ParamDef, Type, TypeKind};
+use crate::text::printer::{Fragments, is_generated_alias};
+use crate::{AttrKind, Attribute, Child, ParamDef, Type, TypeKind};
 
 /// An alias in an opaque body is replaced by its value if that is at most this long.
 const LONGEST_INLINED: usize = 4096;
@@ -206,11 +206,11 @@ impl<'a> Parser<'a> {
     /// The alias's value where that can stand in a body. Otherwise it is a name, whose definition
     /// goes to the file's metadata.
     fn spelling(&self, name: &[u8], alias: Alias) -> Vec<u8> {
-        let mut value = Vec::new();
-        write_alone(self.cx, &self.source.names().metadata, &mut value, |p| match alias.value {
-            Aliased::Type(ty) => p.ty(ty),
-            Aliased::Attr(attr) => p.attr(attr),
-        });
+        let value =
+            Fragments::new(self.cx, &self.source.names().metadata).text(match alias.value {
+                Aliased::Type(ty) => Child::Type(ty),
+                Aliased::Attr(attr) => Child::Attr(attr),
+            });
         for index in memchr_iter(b'd', &value) {
             self.keep_mentioned(alias.offset, &value[index..]);
         }

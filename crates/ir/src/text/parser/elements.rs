@@ -44,11 +44,23 @@ impl<'a> Parser<'a> {
         }
         let close = self.offset();
         self.expect(">")?;
-        let shaped = self.shaped_type(start, ty)?;
-        if let (Some(digits), Some((scalar, parts))) = (hex, self.numeric(shaped.element)) {
-            return self.dense_from_hex(literal.offset, digits, shaped, scalar, parts);
+        let (ty, end) = (self.elements_type(ty)?, self.mark());
+        if ty.is_opaque(self.cx) {
+            // The type may be a shaped one, whose shape and elements only its dialect knows.
+            self.seek(literal);
+            let body = self.literal_text()?;
+            self.expect(">")?;
+            self.seek(end);
+            return Ok(self.cx.attr(AttrKind::Opaque {
+                dialect: "builtin",
+                body: &body,
+                ty: Some(ty),
+            }));
         }
-        let end = self.mark();
+        let shaped = self.shaped_type(start, Some(ty))?;
+        if let (Some(digits), Some(_)) = (hex, self.numeric(shaped.element)) {
+            return self.dense_from_hex(literal.offset, digits, ty);
+        }
         self.seek(literal);
         let attr = self.elements(start, shaped)?;
         if self.offset() != close {
@@ -93,10 +105,10 @@ impl<'a> Parser<'a> {
         let ty = self.checked_type(at.offset, TypeKind::Tensor(tensor))?;
         let shaped = self.shaped_type(at.offset, Some(ty))?;
         self.seek(at);
-        if let Some((scalar, parts)) = self.numeric(element)
+        if self.numeric(element).is_some()
             && let Some(digits) = self.hex_string()
         {
-            return self.dense_from_hex(at.offset, digits, shaped, scalar, parts);
+            return self.dense_from_hex(at.offset, digits, ty);
         }
         self.elements(at.offset, shaped)
     }
@@ -114,7 +126,9 @@ impl<'a> Parser<'a> {
     pub(super) fn dense_array(&mut self) -> ParseResult<Attribute> {
         self.expect("<")?;
         let (offset, element) = (self.offset(), self.ty()?);
-        let fits = |scalar: &Scalar| scalar.width().is_multiple_of(8) && scalar.width() > 0;
+        let fits = |scalar: &Scalar| {
+            scalar.width().is_multiple_of(8) && scalar.width() > 0 && !element.is_index()
+        };
         let is_bool = element.int_width() == Some(1);
         let Some(scalar) = self.scalar(element).filter(|scalar| is_bool || fits(scalar)) else {
             let message = "an array holds `i1`, or integers or floats of whole bytes";
@@ -279,6 +293,15 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Checks the syntax of a literal, which may be absent, and returns it as `dense<...>`.
+    fn literal_text(&mut self) -> ParseResult<Vec<u8>> {
+        let start = self.offset();
+        if !self.at(">") {
+            self.literal_shape()?;
+        }
+        Ok([b"dense<", &self.text[start..self.offset()], b">"].concat())
+    }
+
     /// Checks the syntax of a literal of any type, and returns its shape.
     fn literal_shape(&mut self) -> ParseResult<Shape> {
         let scalar = |p: &mut Self| match p.peek() {
@@ -318,38 +341,11 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Makes elements from the hex form of one or all of them. There, `i1` takes a bit each.
-    fn dense_from_hex(
-        &self,
-        offset: usize,
-        digits: &[u8],
-        shaped: Shaped,
-        scalar: Scalar,
-        parts: usize,
-    ) -> ParseResult<Attribute> {
-        let Some(mut data) = decode_hex(digits) else {
-            return Err(self.error_at_offset(offset, "expected pairs of hex digits after `0x`"));
-        };
-        let (width, len) = (scalar.width(), data.len() as u64);
-        let bytes = width.div_ceil(8) as usize;
-        let size = (parts * bytes) as u64;
-        let fits = if width == 1 && parts == 1 {
-            let is_splat = matches!(data[..], [0 | 0xFF]);
-            let fits = is_splat || len == shaped.count.div_ceil(8);
-            let bits = data.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1));
-            data = bits.take(if is_splat { 1 } else { shaped.count as usize }).collect();
-            fits
-        } else {
-            len == size || Some(len) == size.checked_mul(shaped.count)
-        };
-        if !fits {
-            let message = format!("{len} bytes are neither one element of this type nor all");
-            return Err(self.error_at_offset(offset, message));
-        }
-        if let spare @ 1.. = width.next_multiple_of(8) - width {
-            // Equal values must have equal bytes.
-            data.chunks_exact_mut(bytes).for_each(|scalar| scalar[bytes - 1] &= 0xFF >> spare);
-        }
-        Ok(self.cx.dense(shaped.ty, data))
+    /// Makes elements from the hex form of one or all of them.
+    fn dense_from_hex(&self, offset: usize, digits: &[u8], ty: Type) -> ParseResult<Attribute> {
+        let data =
+            decode_hex(digits).ok_or_else(|| "expected pairs of hex digits after `0x`".into());
+        data.and_then(|data| self.cx.dense_from_raw(ty, data))
+            .map_err(|message| self.error_at_offset(offset, message))
     }
 }

@@ -82,7 +82,10 @@ impl Parser<'_> {
             true => &mut metadata.dialect_resources,
             false => &mut metadata.external_resources,
         };
-        groups.push(ResourceGroup { owner: owner.to_vec(), entries });
+        match groups.last_mut() {
+            Some(last) if last.owner == owner => last.entries.append(&mut entries),
+            _ => groups.push(ResourceGroup { owner: owner.to_vec(), entries }),
+        }
         Ok(())
     }
 

@@ -12,6 +12,8 @@ use crate::{Attribute, Context, Resource, Type};
 pub struct Source<'a> {
     name: Attribute,
     text: &'a [u8],
+    /// The length of the texts before this one, which the offsets of aliases count too.
+    earlier_bytes: usize,
     pub(super) first_token: Mark,
     /// By name, with the sigil.
     aliases: RwLock<HashMap<Box<[u8]>, Alias>>,
@@ -68,6 +70,7 @@ impl<'a> Source<'a> {
         Source {
             name,
             text,
+            earlier_bytes: 0,
             first_token,
             aliases: RwLock::default(),
             names: Mutex::default(),
@@ -79,6 +82,25 @@ impl<'a> Source<'a> {
     /// The same file, with none of its names defined yet.
     pub(crate) fn restarted(&self) -> Self {
         Self::starting_at(self.name, self.text, self.first_token)
+    }
+
+    /// Goes on to another text, in which all names that were defined so far keep their meaning.
+    pub fn continue_with(&mut self, text: &'a [u8]) {
+        self.earlier_bytes += std::mem::replace(&mut self.text, text).len() + 1;
+        self.first_token = Mark { offset: 0, line_start: 0, line: 1 };
+        self.first_token.skip_gap(text);
+    }
+
+    /// Lets the numbers of distinct attributes stand for new ones from now on.
+    pub fn forget_distinct_numbers(&mut self) {
+        let mut names = self.names();
+        names.distinct.clear();
+        names.metadata.mentioned.distinct_numbers.clear();
+    }
+
+    /// The resource that `key` names in this file.
+    pub fn resource(&self, cx: &Context, key: &[u8]) -> Resource {
+        self.names().resource(cx, key)
     }
 
     /// The name of the file, as a string attribute.
@@ -120,10 +142,14 @@ impl<'a> Source<'a> {
 
     /// The alias `name`, if it is defined before `offset`.
     pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
-        self.aliases().get(name).copied().filter(|alias| alias.offset <= offset)
+        self.aliases()
+            .get(name)
+            .copied()
+            .filter(|alias| alias.offset <= offset.saturating_add(self.earlier_bytes))
     }
 
-    pub(super) fn define_alias(&self, name: &[u8], alias: Alias) {
+    pub(super) fn define_alias(&self, name: &[u8], mut alias: Alias) {
+        alias.offset += self.earlier_bytes;
         self.aliases.write().unwrap_or_else(PoisonError::into_inner).insert(name.into(), alias);
     }
 }

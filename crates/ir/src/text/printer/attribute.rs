@@ -109,6 +109,8 @@ impl Printer<'_> {
             AttrKind::Enum { def, .. } | AttrKind::Dialect { def, .. } => {
                 self.declared(b'#', def.name, |p| def.print_attr_body(p, attr));
             }
+            // Dense elements of an opaque type.
+            AttrKind::Opaque { dialect: "builtin", body, .. } => self.bytes(body),
             AttrKind::Opaque { dialect, body, .. } => self.opaque(b'#', dialect, body),
         }
         if typed != Typed::Never

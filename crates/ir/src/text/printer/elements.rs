@@ -1,5 +1,6 @@
 //! Dense and sparse elements, and dense arrays.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::{Hole, Printer};
@@ -10,30 +11,15 @@ use crate::{AttrKind, Attribute, Type, TypeKind};
 const MOST_LISTED: u64 = 100;
 const ELIDED: &str = "dense_resource<__elided__>";
 
-/// Bytes to be written in hexadecimal.
-#[derive(Clone, Copy)]
-pub(super) enum Hex<'a> {
-    Bytes(&'a [u8]),
-    /// One bit in each byte, to be packed eight to a byte.
-    Bits(&'a [u8]),
-}
-
-impl Hex<'_> {
-    /// Writes the digits, a little at a time.
-    pub fn write(self, out: &mut dyn io::Write) -> io::Result<()> {
-        const CHUNK: usize = 64 << 10;
-        let (Self::Bytes(data) | Self::Bits(data)) = self;
-        let mut digits = Vec::new();
-        data.chunks(CHUNK).try_for_each(|chunk| {
-            let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1);
-            digits.clear();
-            match self {
-                Self::Bytes(_) => digits.extend(chunk.iter().copied().map(hex_digits)),
-                Self::Bits(_) => digits.extend(chunk.chunks(8).map(pack).map(hex_digits)),
-            }
-            out.write_all(digits.as_flattened())
-        })
-    }
+/// Writes data in hexadecimal, a little at a time.
+pub(super) fn write_hex(data: &[u8], out: &mut dyn io::Write) -> io::Result<()> {
+    const CHUNK: usize = 64 << 10;
+    let mut digits = Vec::new();
+    data.chunks(CHUNK).try_for_each(|chunk| {
+        digits.clear();
+        digits.extend(chunk.iter().copied().map(hex_digits));
+        out.write_all(digits.as_flattened())
+    })
 }
 
 /// Arithmetic rather than a table, so that a loop over it is vectorized.
@@ -43,16 +29,13 @@ pub(super) fn hex_digits(byte: u8) -> [u8; 2] {
     [digit(byte >> 4), digit(byte & 15)]
 }
 
-fn scalar_size(ty: Type) -> usize {
-    ty.bit_width().unwrap_or(0).div_ceil(8) as usize
-}
-
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     pub(super) fn dense_array(&mut self, element: Type, data: &[u8]) {
+        let size = element.dense_size(self.cx).unwrap_or(0).max(1);
         self.angled("array", |p| {
             p.ty(element);
             p.text(if data.is_empty() { "" } else { ": " });
-            p.list(data.chunks(scalar_size(element).max(1)), |p, bytes| p.scalar(element, bytes));
+            p.list(data.chunks(size), |p, bytes| p.scalar(element, bytes));
         });
     }
 
@@ -96,21 +79,10 @@ impl Printer<'_> {
         dense.ty(self.cx).and_then(|ty| ty.element_count(self.cx)).unwrap_or(u64::MAX)
     }
 
-    /// The type of the scalars in an element, and how many there are.
-    fn scalars(&self, shaped: Type) -> (Type, usize) {
-        let element = shaped.element(self.cx);
-        if let TypeKind::Complex(part) = element.kind(self.cx) { (part, 2) } else { (element, 1) }
-    }
-
     fn is_splat(&self, dense: Attribute) -> bool {
         match dense.kind(self.cx) {
-            AttrKind::Dense { ty, data } => {
-                let (scalar, count) = self.scalars(ty);
-                data.len() == scalar_size(scalar) * count
-                    && (!data.is_empty() || self.element_count(dense) > 0)
-            }
             AttrKind::DenseStrings { strings, .. } => strings.len() == 1,
-            _ => false,
+            _ => dense.as_dense(self.cx).is_some_and(|dense| dense.is_splat()),
         }
     }
 
@@ -120,43 +92,42 @@ impl Printer<'_> {
     }
 
     /// Prints what stands between the brackets of `dense<...>`.
-    fn elements(&mut self, dense: Attribute, most_listed: u64) {
-        let (cx, is_splat) = (self.cx, self.is_splat(dense));
+    fn elements(&mut self, attr: Attribute, most_listed: u64) {
+        let (cx, is_splat) = (self.cx, self.is_splat(attr));
         let shape =
-            dense.ty(cx).filter(|_| !is_splat).and_then(|ty| ty.shape(cx)).unwrap_or_default();
-        match dense.kind(cx) {
-            AttrKind::Dense { ty, data } => {
-                let (scalar, count) = self.scalars(ty);
-                let size = scalar_size(scalar);
-                if !is_splat && self.element_count(dense) > most_listed {
-                    let is_packed = scalar.int_width() == Some(1) && count == 1;
-                    self.text("\"0x");
-                    self.late(Hole::Hex(if is_packed {
-                        Hex::Bits(data)
-                    } else {
-                        Hex::Bytes(data)
-                    }));
-                    return self.byte(b'"');
-                }
-                let nth = |index: usize| &data[index * size..][..size];
-                self.nested(shape, |p, index| {
-                    if count == 1 {
-                        return p.scalar(scalar, nth(index));
-                    }
-                    p.byte(b'(');
-                    p.scalar(scalar, nth(2 * index));
-                    p.byte(b',');
-                    p.scalar(scalar, nth(2 * index + 1));
-                    p.byte(b')');
-                });
-            }
-            AttrKind::DenseStrings { strings, .. } => {
-                self.nested(shape, |p, index| {
-                    p.string(strings[index].as_bytes(cx).unwrap_or_default())
-                });
-            }
-            _ => self.attr(dense),
+            attr.ty(cx).filter(|_| !is_splat).and_then(|ty| ty.shape(cx)).unwrap_or_default();
+        if let AttrKind::DenseStrings { strings, .. } = attr.kind(cx) {
+            return self.nested(shape, |p, index| {
+                p.string(strings[index].as_bytes(cx).unwrap_or_default())
+            });
         }
+        let Some(dense) = attr.as_dense(cx) else { return self.attr(attr) };
+        if !is_splat && dense.len() as u64 > most_listed {
+            return self.hex_string(&[], dense.raw());
+        }
+        self.nested(shape, |p, index| {
+            let bytes = dense.bytes(index).unwrap_or_default();
+            let TypeKind::Complex(part) = dense.element().kind(cx) else {
+                return p.scalar(dense.element(), bytes);
+            };
+            let (real, imaginary) = bytes.split_at(bytes.len() / 2);
+            p.byte(b'(');
+            p.scalar(part, real);
+            p.byte(b',');
+            p.scalar(part, imaginary);
+            p.byte(b')');
+        });
+    }
+
+    /// Prints `"0x..."`. Borrowed data is not copied.
+    pub(super) fn hex_string(&mut self, header: &[u8], data: Cow<'a, [u8]>) {
+        self.text("\"0x");
+        self.text.extend(header.iter().copied().flat_map(hex_digits));
+        match data {
+            Cow::Borrowed(data) => self.late(Hole::Hex(data)),
+            Cow::Owned(data) => self.text.extend(data.into_iter().flat_map(hex_digits)),
+        }
+        self.byte(b'"');
     }
 
     /// Prints each element of `shape`, in a pair of brackets for each dimension.

@@ -4,7 +4,7 @@ use std::{io, mem};
 
 use super::aliases::Aliases;
 use super::attribute::Typed;
-use super::{Cache, Hex, Hole, Names, Piece, PrintFlags, Printer};
+use super::{Cache, Hole, Names, Piece, PrintFlags, Printer};
 use crate::text::{Metadata, ResourceGroup, ResourceValue};
 use crate::{Blob, Child, Context};
 
@@ -23,21 +23,8 @@ impl Printer<'_> {
         if !self.flags.local_scope {
             file.metadata(metadata);
         }
-        file.flush()
+        file.p.flush(file.out)
     }
-}
-
-/// Appends what `print` prints, with no aliases and no metadata.
-pub(in crate::text) fn write_alone(
-    cx: &Context,
-    metadata: &Metadata,
-    out: &mut Vec<u8>,
-    print: impl FnOnce(&mut Printer<'_>),
-) {
-    let flags = PrintFlags { local_scope: true, ..PrintFlags::default() };
-    let mut file = File::new(cx, &flags, &[], metadata, out);
-    print(&mut file.p);
-    file.flush().expect("a vector accepts every write");
 }
 
 struct File<'a, 'o> {
@@ -59,13 +46,9 @@ impl<'a, 'o> File<'a, 'o> {
         Self { p: Printer { names, ..Printer::new(cx, flags) }, out }
     }
 
-    fn names(&mut self) -> &mut Names<'a> {
-        self.p.names.as_mut().expect("a file's printer has names")
-    }
-
     fn definitions(&mut self, is_deferred: bool) -> io::Result<()> {
         for position in 0.. {
-            let (name, value) = match self.names().aliases.definition(position) {
+            let (name, value) = match self.p.names_mut().aliases.definition(position) {
                 Some((name, value, at_end)) if at_end == is_deferred => (name, value),
                 Some(_) => continue,
                 None => break,
@@ -101,29 +84,16 @@ impl<'a, 'o> File<'a, 'o> {
     #[inline]
     fn copy(&mut self, text: &[u8]) -> io::Result<()> {
         if text.len() >= BUFFER / 4 {
-            self.flush()?;
+            self.p.flush(self.out)?;
             return self.out.write_all(text);
         }
         self.p.bytes(text);
-        if self.p.text.len() < BUFFER { Ok(()) } else { self.flush() }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let (p, mut written) = (&mut self.p, 0);
-        for (offset, hole) in p.holes.drain(..) {
-            let Hole::Hex(hex) = hole else { unreachable!("all names are known") };
-            self.out.write_all(&p.text[mem::replace(&mut written, offset)..offset])?;
-            hex.write(self.out)?;
-        }
-        self.out.write_all(&p.text[written..])?;
-        p.text.clear();
-        p.cache = Cache::default();
-        Ok(())
+        if self.p.text.len() < BUFFER { Ok(()) } else { self.p.flush(self.out) }
     }
 
     /// Prints `{-# ... #-}`, unless there is nothing to put in it.
     fn metadata(&mut self, metadata: &'a Metadata) {
-        let (cx, resources) = (self.p.cx, mem::take(&mut self.names().resources));
+        let (cx, resources) = (self.p.cx, mem::take(&mut self.p.names_mut().resources));
         let blobs =
             resources.iter().filter_map(|(resource, name)| Some((name, resource.blob(cx)?)));
         let blobs: Vec<_> = blobs.collect();
@@ -160,6 +130,20 @@ impl<'a, 'o> File<'a, 'o> {
 }
 
 impl<'a> Printer<'a> {
+    /// Writes and forgets the text of a printer that fills holes.
+    pub(super) fn flush(&mut self, out: &mut dyn io::Write) -> io::Result<()> {
+        let mut written = 0;
+        for (offset, hole) in self.holes.drain(..) {
+            let Hole::Hex(data) = hole else { unreachable!("all names are known") };
+            out.write_all(&self.text[mem::replace(&mut written, offset)..offset])?;
+            super::elements::write_hex(data, out)?;
+        }
+        out.write_all(&self.text[written..])?;
+        self.text.clear();
+        self.cache = Cache::default();
+        Ok(())
+    }
+
     /// Starts an entry of the metadata on a new line.
     fn key(&mut self, level: usize, key: &[u8]) {
         if !matches!(self.text.last(), Some(b'{' | b'#')) {
@@ -197,9 +181,6 @@ impl<'a> Printer<'a> {
     }
 
     fn blob(&mut self, blob: &'a Blob) {
-        self.text("\"0x");
-        self.bytes(blob.alignment.to_le_bytes().map(super::elements::hex_digits).as_flattened());
-        self.late(Hole::Hex(Hex::Bytes(&blob.data)));
-        self.byte(b'"');
+        self.hex_string(&blob.alignment.to_le_bytes(), blob.data[..].into());
     }
 }

@@ -9,6 +9,7 @@ mod attribute;
 mod cache;
 mod elements;
 mod file;
+mod fragments;
 mod location;
 mod names;
 mod numbering;
@@ -19,8 +20,7 @@ use std::{fmt, mem};
 use aliases::Visit;
 pub(super) use aliases::is_generated_alias;
 use cache::{Cache, Key};
-use elements::Hex;
-pub(super) use file::write_alone;
+pub use fragments::Fragments;
 use names::Names;
 
 use super::Metadata;
@@ -77,7 +77,7 @@ enum Hole<'a> {
     /// The name of a resource.
     Resource(Resource),
     /// Data that is too large to copy.
-    Hex(Hex<'a>),
+    Hex(&'a [u8]),
 }
 
 impl<'a> Printer<'a> {
@@ -279,11 +279,20 @@ impl<'a> Printer<'a> {
                 self.number(number);
             }
             (Hole::Resource(resource), Some(names)) => {
-                let name = names.resource_name(self.cx, resource).to_vec();
+                let number = names.resource_number(self.cx, resource);
+                let name = names.resources[number].1.clone();
                 self.name(&name);
             }
             _ => self.holes.push((self.text.len(), hole)),
         }
+    }
+
+    fn names(&self) -> &Names<'a> {
+        self.names.as_ref().expect("this printer fills holes")
+    }
+
+    fn names_mut(&mut self) -> &mut Names<'a> {
+        self.names.as_mut().expect("this printer fills holes")
     }
 
     /// Ends the piece at hand.
@@ -299,31 +308,29 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn display(cx: &Context, print: impl Fn(&mut Printer<'_>)) -> impl fmt::Display {
+fn display(cx: &Context, value: Child) -> impl fmt::Display {
     fmt::from_fn(move |f| {
-        let mut text = Vec::new();
-        write_alone(cx, &Metadata::default(), &mut text, &print);
-        f.pad(&String::from_utf8_lossy(&text))
+        f.pad(&String::from_utf8_lossy(&Fragments::new(cx, &Metadata::default()).text(value)))
     })
 }
 
 impl Type {
     /// The type as text, without aliases.
     pub fn display(self, cx: &Context) -> impl fmt::Display {
-        display(cx, move |p| p.ty(self))
+        display(cx, Child::Type(self))
     }
 }
 
 impl Attribute {
     /// The attribute as text, without aliases.
     pub fn display(self, cx: &Context) -> impl fmt::Display {
-        display(cx, move |p| p.attr(self))
+        display(cx, Child::Attr(self))
     }
 }
 
 impl Location {
     /// The location as text, `loc(...)`, without aliases.
     pub fn display(self, cx: &Context) -> impl fmt::Display {
-        display(cx, move |p| p.location(self, false))
+        display(cx, Child::Location(self))
     }
 }

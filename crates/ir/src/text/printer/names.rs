@@ -30,7 +30,7 @@ impl<'a> Names<'a> {
             suffixes: HashMap::new(),
         };
         for &resource in &mentioned.resources {
-            names.resource_name(cx, resource);
+            names.resource_number(cx, resource);
         }
         names
     }
@@ -44,8 +44,12 @@ impl<'a> Names<'a> {
         *self.distinct_numbers.entry(id).or_insert(next)
     }
 
-    /// The resource's name, with a suffix if another resource has taken it.
-    pub fn resource_name(&mut self, cx: &'a Context, resource: Resource) -> &[u8] {
+    pub fn has_numbered(&self, id: u64) -> bool {
+        self.distinct_numbers.contains_key(&id) || self.mentioned.distinct_numbers.contains_key(&id)
+    }
+
+    /// The position in `resources`. A name gets a suffix if another resource has taken it.
+    pub fn resource_number(&mut self, cx: &'a Context, resource: Resource) -> usize {
         let index = *self.resource_indices.entry(resource).or_insert(self.resources.len());
         if index == self.resources.len() {
             let wanted = resource.name(cx);
@@ -57,6 +61,6 @@ impl<'a> Names<'a> {
             }
             self.resources.push((resource, name));
         }
-        &self.resources[index].1
+        index
     }
 }
