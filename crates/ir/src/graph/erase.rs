@@ -109,11 +109,10 @@ impl Ir {
         let (operands, results, structure) = (data.operands, data.results, data.structure);
         let properties =
             Span { start: data.properties, len: data.name.property_count(self) as u32 };
+        let (body, journal) = self.editing(op.body);
         for at in operands.range() {
-            let body = self.body(op.body);
-            self.note(Change::Released(body.value(body.operands[at].target)));
+            journal.note(Change::Released(body.value(body.operands[at].target)));
         }
-        let body = self.body_mut(op.body);
         body.release_operands(operands);
         body.release_values(results);
         body.properties.release(properties);

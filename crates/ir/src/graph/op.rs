@@ -118,7 +118,7 @@ impl Op {
     }
 
     /// The operand at `index`, which must exist.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn operand(self, ir: &Ir, index: usize) -> Value {
         self.expect(ir, self.operands(ir).get(index), "operand", index)
@@ -133,14 +133,14 @@ impl Op {
     }
 
     /// The result at `index`, which must exist.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn result(self, ir: &Ir, index: usize) -> Value {
         self.expect(ir, self.results(ir).get(index), "result", index)
     }
 
     /// Whether any result is used.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn is_used(self, ir: &Ir) -> bool {
         let (data, body) = ir.op_in_body(self);

@@ -58,7 +58,7 @@ impl Value {
     }
 
     /// The op that has this value as a result.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn defining_op(self, ir: &Ir) -> Option<Op> {
         match ir.value_data(self).definer {
@@ -206,15 +206,15 @@ impl Value {
 
     #[inline]
     fn redirect_uses(self, ir: &mut Ir, to: u32) {
+        let (body, journal) = ir.editing(self.body);
         loop {
-            let body = ir.body_mut(self.body);
             let at = body.values[self.index].first_use;
             if at == END {
-                return ir.note(Change::Released(self));
+                return journal.note(Change::Released(self));
             }
             body.retarget_operand(at, to);
             let user = Op::near(self, body.operands[at].owner);
-            ir.note(Change::Modified(user));
+            journal.note(Change::Modified(user));
         }
     }
 

@@ -89,17 +89,18 @@ impl Ir {
         *self.top.get_or_insert_with(|| self.bodies.insert(Body::new()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_body(&self, id: BodyId) -> Option<&Body> {
         self.bodies.get_direct(id).or_else(|| self.search_body(id))
     }
 
+    #[cold]
     #[inline(never)]
     fn search_body(&self, id: BodyId) -> Option<&Body> {
         std::iter::successors(Some(self), |ir| ir.outer.as_deref()).find_map(|ir| ir.bodies.get(id))
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn body(&self, id: BodyId) -> &Body {
         match self.try_body(id) {
@@ -129,13 +130,13 @@ impl Ir {
         value.index
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn value_data(&self, value: Value) -> &ValueData {
         self.body(value.body).live_value(value)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn op_data(&self, op: Op) -> &OpData {
         self.body(op.body).live_op(op)
@@ -154,7 +155,7 @@ impl Ir {
     }
 
     /// An op's data, with the body that its spans point into.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn op_in_body(&self, op: Op) -> (&OpData, &Body) {
         let body = self.body(op.body);
@@ -201,7 +202,7 @@ fn live<T>(data: Option<T>, handle: impl Debug) -> T {
 
 #[cold]
 #[track_caller]
-fn unreachable_body(is_worker: bool) -> ! {
+pub(super) fn unreachable_body(is_worker: bool) -> ! {
     assert!(
         !is_worker,
         "out of reach: work on an isolated op may edit only that op's regions and attributes, \

@@ -1,6 +1,7 @@
 //! The record of edits. Every edit of an [`Ir`] passes through here, so no listener misses one.
 
-use super::{Block, Ir, Op, Value};
+use super::ir::unreachable_body;
+use super::{Block, Body, BodyId, Ir, Op, Value};
 
 /// One edit of the IR. By the time it is read, its handle may be stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,9 +19,19 @@ pub enum Change {
 }
 
 #[derive(Default)]
-pub(super) struct Journal {
+pub(crate) struct Journal {
     pub revision: u64,
     changes: Option<Vec<Change>>,
+}
+
+impl Journal {
+    #[inline]
+    pub fn note(&mut self, change: Change) {
+        self.revision += 1;
+        if let Some(changes) = &mut self.changes {
+            changes.push(change);
+        }
+    }
 }
 
 impl Ir {
@@ -55,9 +66,16 @@ impl Ir {
 
     #[inline]
     pub(crate) fn note(&mut self, change: Change) {
-        self.journal.revision += 1;
-        if let Some(changes) = &mut self.journal.changes {
-            changes.push(change);
+        self.journal.note(change);
+    }
+
+    /// A body to edit, and the journal for those edits.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn editing(&mut self, id: BodyId) -> (&mut Body, &mut Journal) {
+        match self.bodies.get_mut(id) {
+            Some(body) => (body, &mut self.journal),
+            None => unreachable_body(self.outer.is_some()),
         }
     }
 }

@@ -137,7 +137,7 @@ impl Ir {
     }
 
     /// An op's inherent attributes, in the order of its declaration, and its other attributes.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn attributes(&self, op: Op) -> (&[Option<Attribute>], Option<Attribute>) {
         let Some(body) = self.bodies.get_direct(op.body) else { return self.outer_attributes(op) };
@@ -145,6 +145,7 @@ impl Ir {
         (&body.properties[self.property_span(data)], data.discardable)
     }
 
+    #[cold]
     #[inline(never)]
     #[track_caller]
     fn outer_attributes(&self, op: Op) -> (&[Option<Attribute>], Option<Attribute>) {
