@@ -20,6 +20,8 @@ pub(super) struct Driver<'a> {
     pub watchdog: Watchdog,
     /// The body that the rounds are about, if there are rounds.
     pub body: Option<BodyId>,
+    /// Whether the last walk met ops that are isolated from above.
+    pub has_isolated: bool,
     /// Whether the insides of nested isolated ops may have something left to rewrite.
     pub nested_are_stale: bool,
     /// Whether a block is erased as soon as nothing branches to it.
@@ -36,6 +38,7 @@ impl<'a> Driver<'a> {
             worklist: Worklist::new(scope),
             watchdog: Watchdog::new(greedy.options.rewrite_limit),
             body: None,
+            has_isolated: false,
             nested_are_stale: true,
             erases_orphans: false,
             wants_ops: greedy.options.listener.as_ref().is_some_and(|it| it.wants_ops()),
@@ -168,23 +171,30 @@ impl<'a> Driver<'a> {
     #[inline]
     pub fn follow_changes(&mut self, ir: &mut Ir) {
         ir.take_changes(&mut self.changes);
-        for &change in &self.changes {
-            match change {
+        let is_flat = !self.worklist.has_nesting && !self.has_isolated;
+        for change in &self.changes {
+            match *change {
+                Change::Modified(op) if is_flat && self.worklist.is_waiting(op) => {}
                 Change::Inserted(op) | Change::Modified(op) if op.is_live(ir) => {
-                    if change == Change::Inserted(op) {
+                    if let Change::Inserted(_) = change {
                         self.worklist.admit(op);
                     }
                     // Folds inside functions may depend on what a symbol stands for.
                     self.nested_are_stale |=
-                        self.body != Some(op.body()) || op.has_trait::<Symbol>(ir);
+                        !is_flat && (self.body != Some(op.body()) || op.has_trait::<Symbol>(ir));
                     if op.has_regions(ir) {
                         self.worklist.has_nesting = true;
                         self.nested_are_stale |= op.inner_body(ir).is_some();
                     }
-                    self.worklist.push(ir, op);
+                    if !is_flat || self.greedy.needs_visit(ir, op) {
+                        self.worklist.push(ir, op);
+                    }
                 }
                 Change::Released(value) if value.is_live(ir) => {
-                    if let Some(op) = value.defining_op(ir).filter(|_| has_few_users(ir, value)) {
+                    if let Some(op) = value.defining_op(ir)
+                        && self.greedy.needs_visit(ir, op)
+                        && has_few_users(ir, value)
+                    {
                         self.worklist.push(ir, op);
                     }
                 }

@@ -87,6 +87,9 @@ pub struct Greedy {
     options: GreedyOptions,
     /// For each registered op, whether folding it can come to anything.
     folds: Vec<bool>,
+    /// For each registered op, whether no rule applies to it, so that it only needs a visit once
+    /// it is unused. That is so for constants, which are half of many programs.
+    is_inert: Vec<bool>,
 }
 
 impl Greedy {
@@ -99,7 +102,15 @@ impl Greedy {
             let rules = folding.map(|(info, _)| Rule::fold(info.def())).chain(patterns.rules());
             rules.for_each(|rule| listener.available(rule));
         }
-        Self { patterns, options, folds }
+        let is_inert = |(index, folds): (usize, &bool)| !folds && patterns.at(index).is_empty();
+        let is_inert = folds.iter().enumerate().map(is_inert).collect();
+        Self { patterns, options, folds, is_inert }
+    }
+
+    /// Whether a visit to `op` can come to anything as things stand.
+    #[inline]
+    fn needs_visit(&self, ir: &Ir, op: Op) -> bool {
+        op.kind(ir).index().is_none_or(|index| !self.is_inert[index]) || !op.is_used(ir)
     }
 
     /// Rewrites everything in the regions of `op`, but not `op` itself.

@@ -16,12 +16,13 @@ impl Driver<'_> {
         let mut constants = Constants::new(region);
         let mut nested_converged = true;
         self.body = Some(region.body());
+        self.worklist.reserve(region.parent(ir).body_size(ir));
         for round in 0..options.max_iterations.unwrap_or(usize::MAX) {
-            let isolated = self.seed(ir, region, &mut constants);
+            let (size, isolated) = self.seed(ir, region, &mut constants);
             if round == 0 {
-                self.watchdog.guard(Some(region), self.worklist.len());
+                self.watchdog.guard(Some(region), size);
             }
-            if !self.watchdog.allows_round(ir, round, self.worklist.len())? {
+            if !self.watchdog.allows_round(ir, round, size)? {
                 break;
             }
             if self.nested_are_stale && !isolated.is_empty() {
@@ -59,22 +60,27 @@ impl Driver<'_> {
         }
     }
 
-    /// Fills the worklist and gathers the constants. Returns the isolated ops that it met.
-    fn seed(&mut self, ir: &mut Ir, region: Region, constants: &mut Constants) -> Vec<Op> {
+    /// Fills the worklist and gathers the constants. Returns how many ops it met, and those that
+    /// are isolated.
+    fn seed(&mut self, ir: &mut Ir, region: Region, constants: &mut Constants) -> (usize, Vec<Op>) {
         let options = &self.greedy.options;
         let walk = if options.top_down { Walker::pre_order_in } else { Walker::post_order_in };
         let mut walker = walk(ir, region).outside_isolated();
-        let mut isolated = Vec::new();
+        let (mut size, mut isolated) = (0, Vec::new());
         constants.clear();
         self.worklist.clear();
         self.worklist.has_nesting = !options.top_down;
         while let Some(op) = walker.next(ir) {
+            size += 1;
             if options.gather_constants && op.has_trait::<ConstantLike>(ir) {
                 if !constants.gather(ir, op) {
                     self.follow_changes(ir);
                     continue;
                 }
                 self.ignore_changes(ir);
+                if !self.greedy.needs_visit(ir, op) {
+                    continue;
+                }
             } else if op.inner_body(ir).is_some() {
                 isolated.push(op);
             } else if op.has_regions(ir) {
@@ -86,7 +92,8 @@ impl Driver<'_> {
             }
         }
         self.worklist.start(options.top_down);
-        isolated
+        self.has_isolated = !isolated.is_empty();
+        (size, isolated)
     }
 
     fn rewrite_nested(&mut self, ir: &mut Ir, ops: &[Op]) -> Result<bool, Diagnostic> {

@@ -85,6 +85,11 @@ impl Worklist {
         Self { scope, stack: Vec::new(), marks, seeds: 0, has_nesting: false }
     }
 
+    /// Makes room for `count` ops.
+    pub fn reserve(&mut self, count: usize) {
+        self.stack.reserve(count);
+    }
+
     pub fn clear(&mut self) {
         self.stack.clear();
         self.marks.clear();
@@ -96,10 +101,6 @@ impl Worklist {
             self.stack.reverse();
         }
         self.seeds = self.stack.len();
-    }
-
-    pub fn len(&self) -> usize {
-        self.stack.len()
     }
 
     /// Adds an op that is known to be in the scope.
@@ -115,9 +116,14 @@ impl Worklist {
 
     /// If `op` is waiting, has it visited next as well.
     pub fn raise(&mut self, op: Op) {
-        if self.marks.get(op).is_some_and(|mark| mark.is_waiting) {
+        if self.is_waiting(op) {
             self.stack.push(op);
         }
+    }
+
+    #[inline]
+    pub fn is_waiting(&self, op: Op) -> bool {
+        self.marks.get(op).is_some_and(|mark| mark.is_waiting)
     }
 
     /// Lets an op that was just inserted into the scope, if that takes new ops.
@@ -157,7 +163,12 @@ impl Worklist {
     /// The next live op, and whether a seed was used up on the way to it.
     #[inline]
     pub fn pop(&mut self, ir: &Ir) -> Option<(Op, bool)> {
-        let op = std::iter::from_fn(|| self.stack.pop()).find(|op| op.is_live(ir))?;
+        let op = loop {
+            match self.stack.pop()? {
+                op if op.is_live(ir) => break op,
+                _ => {}
+            }
+        };
         if let Some(mark) = self.marks.get_mut(op) {
             mark.is_waiting = false;
         }

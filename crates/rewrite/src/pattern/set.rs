@@ -68,7 +68,13 @@ impl PatternSet {
     /// The patterns to try on an op of this kind, in order.
     #[inline]
     pub(crate) fn for_op(&self, kind: OpName) -> &[Pattern] {
-        &self.by_op[kind.index().unwrap_or(self.by_op.len() - 1)]
+        self.at(kind.index().unwrap_or(self.by_op.len() - 1))
+    }
+
+    /// The patterns of the registered op with this index.
+    #[inline]
+    pub(crate) fn at(&self, index: usize) -> &[Pattern] {
+        &self.by_op[index]
     }
 
     pub(crate) fn context(&self) -> &Context {
