@@ -178,7 +178,7 @@ macro_rules! functions {
         where
             F: Fn($($kind),*) -> R + Send + Sync + 'static,
         {
-            #[allow(irrefutable_let_patterns, unused_variables)]
+            #[allow(irrefutable_let_patterns, unused_variables, clippy::redundant_at_rest_pattern)]
             fn run(&self, cx: &Context, frame: &mut [Datum], slots: &[u32], on_poison: OnPoison) -> Result<(), Fault> {
                 let [$($operand,)* results @ ..] = slots else { return Err(Fault::Mismatch) };
                 $(let Some($operand) = $kind::read(cx, &frame[*$operand as usize])? else {
