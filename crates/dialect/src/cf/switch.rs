@@ -59,7 +59,8 @@ impl Switch {
     /// The block of each case, with the values for its arguments.
     pub fn case_targets(self, ir: &Ir) -> impl Iterator<Item = (Block, Values<'_>)> {
         let (operands, mut end) = (self.case_operands(ir), 0);
-        self.case_destinations(ir).zip(self.segments(ir)).map(move |(block, size)| {
+        self.case_destinations(ir).zip(self.segments(ir)).map(move |(block, &size)| {
+            let size = u32::from_le_bytes(size) as usize;
             end += size;
             (block, operands.clone().slice(end - size..end))
         })
@@ -70,8 +71,13 @@ impl Switch {
         self.values(ir).iter().position(|case| case == value).map_or(0, |case| case + 1)
     }
 
-    fn segments(self, ir: &Ir) -> impl Iterator<Item = usize> + use<> {
-        self.case_operand_segments(ir).0.into_iter().map(|size| size as usize)
+    /// The stored bytes of `case_operand_segments`. Every look at an edge reads them, so in a large
+    /// switch a copy would dominate.
+    fn segments(self, ir: &Ir) -> &[[u8; 4]] {
+        match self.attr(ir, "case_operand_segments").map(|attr| attr.kind(ir)) {
+            Some(AttrKind::DenseArray { data, .. }) => data.as_chunks().0,
+            _ => &[],
+        }
     }
 }
 
@@ -104,9 +110,10 @@ impl Branch for Switch {
         if all.is_empty() {
             return all;
         }
-        let sizes = self.case_operand_segments(ir);
-        let start = all.start + sizes[..case].iter().sum::<i32>() as usize;
-        start..start + sizes[case] as usize
+        let sizes = self.segments(ir);
+        let before: u32 = sizes[..case].iter().map(|&size| u32::from_le_bytes(size)).sum();
+        let start = all.start + before as usize;
+        start..start + u32::from_le_bytes(sizes[case]) as usize
     }
 
     fn set_successor_operands(&self, ir: &mut Ir, index: usize, values: &[Value]) {
