@@ -35,7 +35,7 @@ impl Cast {
     /// The ranked memref that `value` is a cast of.
     pub fn ranked_source(ir: &Ir, value: Value) -> Option<Value> {
         let source = value.defined_by::<Self>(ir)?.source(ir);
-        source.ty(ir).shape(ir).map(|_| source)
+        (source != value && source.ty(ir).shape(ir).is_some()).then_some(source)
     }
 
     /// The memref that `value` is a cast of, if the cast asserts nothing new.
@@ -72,13 +72,16 @@ impl Fold for Cast {
     }
 }
 
-/// Replaces `op` by `value`, through a cast if its type is another.
-pub(super) fn replace_by_cast(b: &mut Builder, op: Op, mut value: Value) {
+/// Replaces `op` by `value`, through a cast if its type is another. It does nothing if no cast is
+/// possible, or if `value` is the op's own, as it can be in a ring of views.
+pub(super) fn replace_by_cast(b: &mut Builder, op: Op, mut value: Value) -> Option<()> {
     let ty = op.result(b, 0).ty(b);
+    (value != op.result(b, 0) && Cast::is_possible(b, value.ty(b), ty)).then_some(())?;
     if value.ty(b) != ty {
         value = Cast::create(b, value, ty).dest(b);
     }
     b.replace(op, [value]);
+    Some(())
 }
 
 /// Replaces `op` by a new op and a cast back to the old type. It does nothing if the two types
@@ -86,8 +89,7 @@ pub(super) fn replace_by_cast(b: &mut Builder, op: Op, mut value: Value) {
 pub(super) fn replace_refined(b: &mut Builder, op: Op, refined: OpState) -> Option<()> {
     Cast::is_possible(b, refined.result_types[0], op.result(b, 0).ty(b)).then_some(())?;
     let value = b.create(refined).result(b, 0);
-    replace_by_cast(b, op, value);
-    Some(())
+    replace_by_cast(b, op, value)
 }
 
 /// Gives the same buffer as seen from another memory space.

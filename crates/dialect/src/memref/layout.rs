@@ -102,7 +102,9 @@ pub(super) fn sizes(ir: &Ir, memref: Value) -> &[i64] {
 
 /// Whether a memref has the default layout: row by row, with no gaps and no offset.
 pub(super) fn is_plain(ir: &Ir, memref: Value) -> bool {
-    let is_identity = |layout: Attribute| matches!(layout.kind(ir), AttrKind::Strided { strides: [1], offset: 0 });
+    let is_identity = |layout: Attribute| {
+        matches!(layout.kind(ir), AttrKind::Strided { strides: [1], offset: 0 })
+    };
     parts(ir, memref.ty(ir)).layout.is_none_or(is_identity)
 }
 

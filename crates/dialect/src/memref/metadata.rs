@@ -199,7 +199,7 @@ fn use_static_metadata(op: ExtractStridedMetadata, b: &mut Builder) -> Option<()
             outcome = Some(());
         }
     }
-    let is_usable = |&source: &Value| source != op.source(b) && Strided::accepts(b, source.ty(b));
+    let is_usable = |&source: &Value| Strided::accepts(b, source.ty(b));
     let source = Cast::ranked_source(b, op.source(b)).filter(is_usable);
     source.map(|source| op.set_source(b, source)).or(outcome)
 }

@@ -4,7 +4,7 @@ use plica_ir::constraint::Index;
 use plica_ir::*;
 
 use super::Cast;
-use super::cast::replace_refined;
+use super::cast::{replace_by_cast, replace_refined};
 use super::groups::{Groups, is_settled_by_count};
 use super::layout::*;
 use super::slice::number;
@@ -228,6 +228,9 @@ fn merge_collapse_of_expand(op: CollapseShape, b: &mut Builder) -> Option<()> {
     let (split, join, ty) = (earlier.regrouping(b), op.regrouping(b), op.view(b).ty(b));
     if split.narrow.len() >= join.narrow.len() {
         let groups = join.groups.after(&split.groups)?;
+        if split.narrow.len() == join.narrow.len() {
+            return replace_by_cast(b, *op, start);
+        }
         return replace_by_collapse(b, *op, start, &groups);
     }
     let groups = split.groups.after(&join.groups)?;
@@ -283,7 +286,6 @@ fn merge_expand_of_collapse(op: ExpandShape, b: &mut Builder) -> Option<()> {
 
 fn collapse_before_cast(op: CollapseShape, b: &mut Builder) -> Option<()> {
     let (source, groups) = (Cast::more_static_source(b, op.source(b))?, op.groups(b));
-    (source != op.source(b)).then_some(())?;
     match collapsed_type(b, source, &groups)? == op.view(b).ty(b) {
         true => op.set_source(b, source),
         false => replace_by_collapse(b, *op, source, &groups)?,
@@ -293,7 +295,6 @@ fn collapse_before_cast(op: CollapseShape, b: &mut Builder) -> Option<()> {
 
 fn expand_before_cast(op: ExpandShape, b: &mut Builder) -> Option<()> {
     let (source, groups) = (Cast::more_static_source(b, op.source(b))?, op.groups(b));
-    (source != op.source(b)).then_some(())?;
     let folded: MixedList =
         op.sizes(b).iter().map(|size| size.folded(b, |size| size >= 0)).collect();
     let numbers: Numbers = folded.iter().map(number).collect();

@@ -99,9 +99,7 @@ fn skip_metadata(op: ReinterpretCast, b: &mut Builder) -> Option<()> {
     let is_kept = |(new, &(number, value)): (Mixed, _)| {
         new == Mixed::Dynamic(value) || number != DYNAMIC && new.constant(b) == Some(number)
     };
-    if slice.items().zip(&old).all(is_kept) && Cast::is_possible(b, source.ty(b), op.view(b).ty(b))
-    {
-        replace_by_cast(b, *op, source);
+    if slice.items().zip(&old).all(is_kept) && replace_by_cast(b, *op, source).is_some() {
         return Some(());
     }
     (source != op.source(b)).then(|| op.set_source(b, source))

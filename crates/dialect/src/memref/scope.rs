@@ -1,11 +1,11 @@
 //! `memref.alloca_scope`.
 
-use plica_ir::interfaces::{Point, Points, RegionBranch};
+use plica_ir::interfaces::{EffectKind, Effects, Point, Points, RegionBranch};
 use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionStyle, Syntax};
 use plica_ir::*;
 use smallvec::smallvec;
 
-use super::Alloca;
+use super::{Alloc, Alloca, Realloc};
 use crate::structured::*;
 
 /// Runs its region once, and then frees the stack allocations that were made in it.
@@ -65,7 +65,10 @@ impl RegionBranch for AllocaScope {
 fn may_allocate(ir: &Ir, scope: AllocaScope) -> bool {
     let mut walker = Walker::pre_order_in(ir, scope.body(ir));
     while let Some(op) = walker.next(ir) {
-        if op.is::<Alloca>(ir) || op.effects(ir).is_none() {
+        let is_on_heap = op.is::<Alloc>(ir) || op.is::<Realloc>(ir);
+        let allocates =
+            |effects: Effects| effects.iter().any(|effect| effect.kind == EffectKind::Allocate);
+        if !is_on_heap && op.effects(ir).is_none_or(allocates) {
             return true;
         }
         if op.has_trait::<AllocationScope>(ir) {

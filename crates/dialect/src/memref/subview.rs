@@ -138,6 +138,5 @@ fn skip_whole_slice(op: SubView, b: &mut Builder) -> Option<()> {
     let whole = source.ty(b).static_shape(b)?;
     let is_whole =
         slice.sizes.iter().zip(whole).all(|(size, &whole)| size.constant(b) == Some(whole));
-    let can_cast = Cast::is_possible(b, source.ty(b), op.view(b).ty(b));
-    (is_whole && slice.is_prefix(b) && can_cast).then(|| replace_by_cast(b, *op, source))
+    (is_whole && slice.is_prefix(b)).then(|| replace_by_cast(b, *op, source))?
 }
