@@ -147,7 +147,12 @@ impl Syntax for Switch {
         p.expect(":")?;
         let ty = p.type_of(Self::FLAG)?;
         let width = ty.int_width().ok_or_else(|| p.op_error("needs an integer as its flag"))?;
-        [",", "[", "default", ":"].into_iter().try_for_each(|token| p.expect(token))?;
+        p.expect(",")?;
+        p.expect("[")?;
+        if !p.eat("default") {
+            return Err(p.error("expected `default`, which comes before the cases"));
+        }
+        p.expect(":")?;
         p.successor_with_operands(Self::DEFAULT_OPERANDS)?;
         let (mut values, mut sizes) = (Vec::new(), Vec::new());
         while p.eat(",") {
