@@ -10,7 +10,7 @@ use crate::{Block, Ir, Region};
 /// The reachable blocks of a region, each below its immediate dominator. Queries take O(1).
 ///
 /// For post-dominance it is a forest that holds every block.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct DominatorTree {
     /// In pre-order, so a subtree is a range.
     nodes: Vec<Node>,

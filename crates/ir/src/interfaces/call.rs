@@ -1,6 +1,8 @@
 //! Calls, and the ops that they call.
 
-use crate::{Attribute, FunctionType, Ir, Region, Value, Values};
+use std::ops::Range;
+
+use crate::{Attribute, FunctionType, Ir, Op, Region, Value, Values};
 
 /// What a call refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,16 @@ pub trait Call {
 
     /// The operands that are passed to it.
     fn passed<'a>(&self, ir: &'a Ir) -> Values<'a>;
+}
+
+impl Op {
+    /// The positions of the operands that this op passes, if it is a [`Call`].
+    pub fn passed_operands(self, ir: &Ir) -> Option<Range<usize>> {
+        let (passed, operands) = (self.interface::<dyn Call>(ir)?.passed(ir), self.operands(ir));
+        let starts = (0..=operands.len().checked_sub(passed.len())?).rev();
+        let mut ranges = starts.map(|start| start..start + passed.len());
+        ranges.find(|range| operands.clone().slice(range.clone()).eq(passed.clone()))
+    }
 }
 
 /// An op that can be called, such as a function.

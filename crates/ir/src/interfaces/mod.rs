@@ -7,13 +7,19 @@
 mod branch;
 mod call;
 mod effects;
+mod inlining;
+mod ranges;
 mod region_branch;
+mod slot;
 mod view;
 
 pub use branch::Branch;
 pub use call::{Call, Callable, Callee};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
+pub use inlining::{Inlining, Jumps, ScopedOperands};
+pub use ranges::{InferRange, RangeContext};
 pub use region_branch::{Loop, Point, Points, RegionBranch, RegionEdge, RegionExit};
+pub use slot::{SlotAccess, SlotAllocation, SlotUser};
 pub use view::View;
 
 use crate::declare::Implements;
@@ -52,10 +58,15 @@ pub mod stock {
         Branch
         Call
         Callable
+        InferRange
+        Inlining
         Loop
         MemoryEffects
         RegionBranch
         RegionExit
+        ScopedOperands
+        SlotAllocation
+        SlotUser
         Speculation
         View
     }

@@ -5,9 +5,11 @@
 
 mod float;
 mod int;
+mod range;
 
 pub use float::{Converted, Float, FloatFormat, Rounding};
 pub use int::Int;
+pub use range::IntRange;
 
 /// The settings of this module's property tests, which see the same cases on every run.
 #[cfg(test)]
