@@ -7,21 +7,22 @@ use plica_ir::{
     Region, Type,
 };
 
-/// The constants that one walk over a region has met.
-pub(super) struct Constants {
+/// Keeps one op for each constant, at the start of its function. It remembers the ops that it has
+/// [gathered](Self::gather), which must not be erased while it is in use.
+pub struct ConstantPool {
     limit: Region,
     known: HashMap<(Block, OpName, Attribute, Type), Op>,
     /// The last block that had a constant, and where that went.
     last_move: Option<(Block, Block)>,
 }
 
-impl Constants {
+impl ConstantPool {
     /// No constant will leave `limit`.
     pub fn new(limit: Region) -> Self {
         Self { limit, known: HashMap::new(), last_move: None }
     }
 
-    pub fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.known.clear();
         self.last_move = None;
     }

@@ -9,6 +9,7 @@ mod rounds;
 mod watchdog;
 mod worklist;
 
+pub use constants::ConstantPool;
 use std::sync::Arc;
 
 use plica_ir::{Commutative, Diagnostic, Idempotent, Involution, Ir, Op, OpInfo, Region};

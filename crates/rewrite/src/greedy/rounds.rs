@@ -2,7 +2,7 @@
 
 use plica_ir::{ConstantLike, Diagnostic, Handle, Ir, Op, Region, Walker, stack};
 
-use super::constants::Constants;
+use super::constants::ConstantPool;
 use super::driver::Driver;
 use crate::RegionSimplify;
 use crate::simplify::{Regions, erase_unreachable_in, simplify_regions};
@@ -13,7 +13,7 @@ const USUAL_ROUNDS: usize = 4;
 impl Driver<'_> {
     pub fn rewrite_in_rounds(mut self, ir: &mut Ir, region: Region) -> Result<bool, Diagnostic> {
         let options = &self.greedy.options;
-        let mut constants = Constants::new(region);
+        let mut constants = ConstantPool::new(region);
         let mut nested_converged = true;
         self.body = Some(region.body());
         self.worklist.reserve(region.parent(ir).body_size(ir));
@@ -62,7 +62,12 @@ impl Driver<'_> {
 
     /// Fills the worklist and gathers the constants. Returns how many ops it met, and those that
     /// are isolated.
-    fn seed(&mut self, ir: &mut Ir, region: Region, constants: &mut Constants) -> (usize, Vec<Op>) {
+    fn seed(
+        &mut self,
+        ir: &mut Ir,
+        region: Region,
+        constants: &mut ConstantPool,
+    ) -> (usize, Vec<Op>) {
         let options = &self.greedy.options;
         let walk = if options.top_down { Walker::pre_order_in } else { Walker::post_order_in };
         let mut walker = walk(ir, region).outside_isolated();

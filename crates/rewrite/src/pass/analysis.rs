@@ -58,6 +58,11 @@ impl<'a> Cache<'a> {
         self.preserved.push(TypeId::of::<A>());
     }
 
+    /// Drops what is not known to hold, in the middle of a pass.
+    pub fn discard_stale(&mut self, revision: u64) {
+        self.entries.retain(|_, entry| entry.revision == revision);
+    }
+
     /// Drops what no longer holds, at the end of a step.
     pub fn settle(&mut self, revision: u64) {
         self.entries.retain(|(_, kind), entry| {

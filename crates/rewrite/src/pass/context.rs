@@ -78,6 +78,16 @@ impl PassContext<'_, '_> {
         outcome
             .map_err(|_| Diagnostic::error(self.ir, location, "a pass's own pipeline failed here"))
     }
+
+    /// Runs `pipeline`, in parallel, on those of `ops` that it is for. They must be isolated from
+    /// above and inside the pass's own op, and none may hold another.
+    pub fn run_pipeline_on_each(&mut self, pipeline: &Pipeline, ops: &[Op]) -> PassResult {
+        let Some(location) = ops.first().map(|op| op.location(self.ir)) else { return Ok(()) };
+        // What this pass has edited so far is not to be seen through stale analyses.
+        self.runner.analyses.discard_stale(self.ir.revision());
+        let outcome = self.runner.run_on_each(std::slice::from_ref(pipeline), self.ir, ops);
+        outcome.map_err(|_| Diagnostic::error(self.ir, location, "a pass's own pipeline failed"))
+    }
 }
 
 impl Deref for PassContext<'_, '_> {

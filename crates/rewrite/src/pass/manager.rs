@@ -175,13 +175,25 @@ impl Runner<'_> {
         let is_selected = |&op: &Op| pipelines.iter().any(|pipeline| pipeline.selects(ir, op));
         let children = parent.regions(ir).flat_map(|region| region.ops(ir));
         let ops: Vec<Op> = children.filter(is_selected).collect();
+        let revision = ir.revision();
+        self.run_on_each(pipelines, ir, &ops)?;
+
+        // Each op has been verified alone. What is left is how they fit together.
+        if ir.revision() != revision && !self.manager.skips_verification {
+            parent.verify_outside_isolated(ir).or_else(|error| self.fail(error))?;
+        }
+        Ok(())
+    }
+
+    /// Runs on each of `ops`, in parallel, the pipelines that select it.
+    pub fn run_on_each(&mut self, pipelines: &[Pipeline], ir: &mut Ir, ops: &[Op]) -> Outcome {
         if let Some(op) = ops.iter().find(|op| !op.has_trait::<IsolatedFromAbove>(ir)) {
             let message =
                 "cannot have a nested pipeline: it is not known to be isolated from above";
             return self.fail(op.error(ir, message));
         }
 
-        let (manager, outer, revision) = (self.manager, &self.analyses, ir.revision());
+        let (manager, outer) = (self.manager, &self.analyses);
         let work = |ir: &mut Ir, op: Op, sink: &mut dyn FnMut(Message)| {
             let mut runner = Runner { manager, sink, analyses: Cache::inside(outer) };
             pipelines.iter().try_for_each(|pipeline| match pipeline.selects(ir, op) {
@@ -194,7 +206,7 @@ impl Runner<'_> {
             // With no workers to contain it, a failure may have damaged any part of the IR.
             outcome = ops.iter().try_for_each(|&op| work(ir, op, self.sink));
         } else {
-            let buffered = ir.for_each_isolated(&ops, |ir, op| {
+            let buffered = ir.for_each_isolated(ops, |ir, op| {
                 let mut messages = Vec::new();
                 (work(ir, op, &mut |message| messages.push(message)), messages)
             });
@@ -203,13 +215,7 @@ impl Runner<'_> {
                 messages.into_iter().for_each(&mut *self.sink);
             }
         }
-        outcome?;
-
-        // Each op has been verified alone. What is left is how they fit together.
-        if ir.revision() != revision && !manager.skips_verification {
-            parent.verify_outside_isolated(ir).or_else(|error| self.fail(error))?;
-        }
-        Ok(())
+        outcome
     }
 
     fn tell(&mut self, mut call: impl FnMut(&dyn Instrument, &mut String)) {
