@@ -11,6 +11,7 @@
 //!
 //! All but `harness` are on by default.
 
+pub use plica_analysis as analysis;
 pub use plica_dialect as dialects;
 #[cfg(feature = "driver")]
 pub use plica_driver::{Opt, Outcome};

@@ -1,0 +1,27 @@
+//! Facts about a program, found through traits and interfaces alone.
+//!
+//! | to learn | use |
+//! |---|---|
+//! | who calls whom | [`CallGraph`] |
+//! | which values are constant, and which blocks can run | [`Constants`] |
+//! | bounds on integers | [`IntRanges`] |
+//! | whether two buffers overlap | [`Aliases`] |
+//! | which values are still to be used at a place | [`Liveness`] |
+//! | something of your own | [`dataflow`] |
+//!
+//! Dominance and post-dominance are in the IR itself: [`Dominance`](plica_ir::Dominance).
+
+mod aliases;
+mod call_graph;
+mod components;
+mod constants;
+pub mod dataflow;
+mod liveness;
+mod ranges;
+
+pub use aliases::{Alias, Aliases};
+pub use call_graph::CallGraph;
+pub use components::strong_components;
+pub use constants::{Constant, Constants};
+pub use liveness::Liveness;
+pub use ranges::{IntRanges, Ranges};
