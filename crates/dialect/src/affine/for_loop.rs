@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use plica_ir::affine::{AffineExpr, AffineMap, Bounds};
-use plica_ir::interfaces::{Loop, Point, Points, RegionBranch, Speculation};
+use plica_ir::interfaces::{Loop, Point, Points, RegionBranch, RegionExit, Speculation};
 use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionStyle, Syntax};
 use plica_ir::{constraint::Index, *};
 use smallvec::{SmallVec, smallvec};
@@ -308,6 +308,17 @@ impl RegionBranch for For {
 
     fn supplied_arguments(&self, _: &Ir, _: Region) -> usize {
         1
+    }
+}
+
+/// A loop that runs once does not go round again.
+impl RegionExit for Yield {
+    fn carried_operands(&self, ir: &Ir) -> Range<usize> {
+        0..self.operands(ir).len()
+    }
+
+    fn next_point(&self, cx: &FoldContext) -> Option<Point> {
+        (self.parent(cx)?.cast::<For>(cx)?.trip_count(cx)? == 1).then_some(Point::Outside)
     }
 }
 

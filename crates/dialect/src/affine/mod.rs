@@ -11,8 +11,10 @@ mod delinearize;
 mod dma;
 mod extremum;
 mod for_loop;
+mod inlining;
 mod linearize;
 mod parallel;
+mod ranges;
 mod roles;
 mod syntax;
 

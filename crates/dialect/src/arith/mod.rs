@@ -14,6 +14,7 @@ mod float_cast;
 mod int_cast;
 mod integer;
 pub(crate) mod matching;
+pub(crate) mod ranges;
 mod select;
 
 pub use bitwise::{AndI, OrI, ShLI, ShRSI, ShRUI, XOrI};

@@ -6,7 +6,7 @@ mod switch;
 use std::ops::Range;
 
 use plica_ir::constraint::I1;
-use plica_ir::interfaces::{Branch, Effect, EffectKind, Effects, MemoryEffects};
+use plica_ir::interfaces::{Branch, Effect, EffectKind, Effects, Jumps, MemoryEffects};
 use plica_ir::*;
 
 use crate::{arith, ub};
@@ -15,7 +15,10 @@ pub use switch::Switch;
 
 /// The `cf` dialect.
 pub fn dialect() -> Dialect {
-    dialect!("cf": Assert, Br, CondBr, Switch).requires(arith::dialect).requires(ub::dialect)
+    dialect!("cf": Assert, Br, CondBr, Switch)
+        .implements::<dyn Jumps>(Box::new(JumpWithBr))
+        .requires(arith::dialect)
+        .requires(ub::dialect)
 }
 
 /// Stops the program with a message unless a condition holds.
@@ -56,6 +59,14 @@ impl Branch for Br {
 
     fn taken_successor(&self, _: &FoldContext) -> Option<usize> {
         Some(0)
+    }
+}
+
+struct JumpWithBr;
+
+impl Jumps for JumpWithBr {
+    fn jump(&self, ir: &Ir, target: Block, values: &[Value]) -> OpState {
+        Br::state(ir, values.iter().copied(), target)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod call;
 mod function;
+mod inlining;
 
 pub use call::{Call, CallIndirect, Constant};
 pub use function::{Func, Return};

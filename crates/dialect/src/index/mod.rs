@@ -4,6 +4,7 @@
 
 mod binary;
 mod compare;
+mod ranges;
 mod scalar;
 
 pub use binary::*;

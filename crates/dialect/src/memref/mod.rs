@@ -9,10 +9,12 @@ mod global;
 mod groups;
 mod layout;
 mod metadata;
+mod ranges;
 mod regroup;
 mod reinterpret;
 mod scope;
 mod slice;
+mod slot;
 mod subview;
 mod view;
 

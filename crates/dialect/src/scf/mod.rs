@@ -7,6 +7,7 @@ mod for_loop;
 mod forall;
 mod merge_conditionals;
 mod parallel;
+mod ranges;
 mod switch;
 mod while_loop;
 

@@ -63,3 +63,5 @@ pub struct Poison {
 #[op("ub.unreachable", format = "attr-dict")]
 #[traits(Terminator)]
 pub struct Unreachable;
+
+impl plica_ir::interfaces::Inlining for Unreachable {}
