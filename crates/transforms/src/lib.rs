@@ -1,22 +1,43 @@
 //! The stock passes, which have mlir-opt's names and options.
 
 mod canonicalize;
+mod control_flow_sink;
 mod cse;
+mod dead_values;
+mod inline;
+mod int_ranges;
+mod mem2reg;
 mod op_graph;
+mod sccp;
 mod strip_debug_info;
+mod symbol_dce;
 
 pub use canonicalize::Canonicalize;
+pub use control_flow_sink::ControlFlowSink;
 pub use cse::Cse;
+pub use dead_values::RemoveDeadValues;
+pub use inline::Inline;
+pub use int_ranges::IntRangeOptimizations;
+pub use mem2reg::Mem2Reg;
 pub use op_graph::ViewOpGraph;
 use plica_rewrite::pass::PassRegistry;
+pub use sccp::Sccp;
 pub use strip_debug_info::StripDebugInfo;
+pub use symbol_dce::SymbolDce;
 
 /// Every stock pass.
 #[rustfmt::skip]
 pub fn passes() -> PassRegistry {
     PassRegistry::new()
         .with(Canonicalize::default())
+        .with(ControlFlowSink)
         .with(Cse)
+        .with(Inline::default())
+        .with(IntRangeOptimizations)
+        .with(Mem2Reg::default())
+        .with(RemoveDeadValues::default())
+        .with(Sccp)
         .with(StripDebugInfo)
+        .with(SymbolDce)
         .with(ViewOpGraph::default())
 }
