@@ -39,7 +39,7 @@ impl TraitDef {
         Self {
             name,
             id,
-            bits: T::BITS,
+            bits: T::BITS | if T::IMPLICIT_TERMINATOR.is_some() { SingleBlock::BITS } else { 0 },
             verify: T::VERIFY,
             implicit_terminator: T::IMPLICIT_TERMINATOR,
         }

@@ -4,9 +4,9 @@ use hashbrown::HashMap;
 
 use super::OpParser;
 use crate::storage::{BlockKey, OpKey, Span, ValueIndex};
-use crate::text::{ParseResult, Parser};
 use crate::text::bytes::excerpt;
 use crate::text::scoped_names::{ScopedNames, hash};
+use crate::text::{ParseResult, Parser};
 use crate::{Diagnostic, Location, OpName, Type};
 
 /// The use of a value, such as `%x` or `%pair#1`, before its type is known.
