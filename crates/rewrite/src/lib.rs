@@ -1,6 +1,7 @@
 //! Rewriting IR: patterns, the greedy driver that applies them, and the passes built on it.
 
 mod canonicalize;
+pub mod conversion;
 mod cse;
 mod greedy;
 mod listener;

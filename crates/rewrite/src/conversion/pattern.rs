@@ -1,0 +1,74 @@
+//! Conversion patterns, and their reasons for declining.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use plica_ir::{Diagnostic, Ir, Op};
+
+use super::Converter;
+use super::types::TypeCache;
+use crate::Pattern;
+
+/// How a conversion pattern ends.
+pub type Converted = Result<(), Declined>;
+
+/// Why a pattern left an op alone. Any text converts to it, so `found.ok_or("reason")?` declines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declined(Cow<'static, str>);
+
+impl From<&'static str> for Declined {
+    fn from(reason: &'static str) -> Self {
+        Self(reason.into())
+    }
+}
+
+impl From<String> for Declined {
+    fn from(reason: String) -> Self {
+        Self(reason.into())
+    }
+}
+
+impl fmt::Display for Declined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+pub(super) struct ConversionPattern {
+    pub name: &'static str,
+    pub rewrite: Rewrite,
+}
+
+type Converting = dyn Fn(Op, &mut Converter) -> Converted + Send + Sync;
+
+pub(super) enum Rewrite {
+    Converting(Box<Converting>),
+    Plain(Pattern),
+}
+
+impl ConversionPattern {
+    /// Tries the pattern on `op`. An error means that its answer and its edits disagree.
+    pub fn apply(
+        &self,
+        ir: &mut Ir,
+        types: &mut TypeCache,
+        op: Op,
+    ) -> Result<Converted, Diagnostic> {
+        let rewrite = match &self.rewrite {
+            Rewrite::Converting(rewrite) => rewrite,
+            Rewrite::Plain(pattern) => {
+                return Ok(pattern.apply(ir, op)?.then_some(()).ok_or("it did not match".into()));
+            }
+        };
+        let (kind, location) = (op.kind(ir), op.location(ir));
+        let mut converter = Converter::before(ir, types, op);
+        let answer = rewrite(op, &mut converter);
+        let fault = match (&answer, converter.finish()) {
+            (Ok(()), false) => "reported success, but changed nothing".into(),
+            (Err(reason), true) => format!("changed the IR, and then declined: {reason}"),
+            _ => return Ok(answer),
+        };
+        let message = format!("the pattern '{}' on '{}' {fault}", self.name, kind.as_str(ir));
+        Err(Diagnostic::error(ir, location, message))
+    }
+}
