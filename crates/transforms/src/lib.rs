@@ -1,11 +1,14 @@
 //! The stock passes, which have mlir-opt's names and options.
 
+mod bodies;
 mod canonicalize;
 mod control_flow_sink;
 mod cse;
 mod dead_values;
 mod inline;
 mod int_ranges;
+mod licm;
+mod lower;
 mod mem2reg;
 mod op_graph;
 mod sccp;
@@ -18,6 +21,8 @@ pub use cse::Cse;
 pub use dead_values::RemoveDeadValues;
 pub use inline::Inline;
 pub use int_ranges::IntRangeOptimizations;
+pub use licm::LoopInvariantCodeMotion;
+pub use lower::*;
 pub use mem2reg::Mem2Reg;
 pub use op_graph::ViewOpGraph;
 use plica_rewrite::pass::PassRegistry;
@@ -28,12 +33,13 @@ pub use symbol_dce::SymbolDce;
 /// Every stock pass.
 #[rustfmt::skip]
 pub fn passes() -> PassRegistry {
-    PassRegistry::new()
+    lower::passes()
         .with(Canonicalize::default())
         .with(ControlFlowSink)
         .with(Cse)
         .with(Inline::default())
         .with(IntRangeOptimizations)
+        .with(LoopInvariantCodeMotion)
         .with(Mem2Reg::default())
         .with(RemoveDeadValues::default())
         .with(Sccp)

@@ -1,0 +1,38 @@
+// RUN: --loop-invariant-code-motion --allow-unregistered-dialect
+
+func.func @each_op_leaves_as_many_loops_as_it_can(%n: index, %x: index) {
+  affine.for %i = 0 to %n {
+    scf.for %j = %x to %n step %x {
+      %neither = arith.muli %x, %x : index
+      %outer = arith.addi %neither, %i : index
+      %inner = arith.addi %outer, %j : index
+      "x.use"(%inner) : (index) -> ()
+    }
+  }
+  return
+}
+
+// The loop may not run, so only the division that cannot trap moves.
+func.func @only_what_is_harmless(%n: index, %x: i32, %y: i32, %m: memref<i32>) {
+  %three = arith.constant 3 : i32
+  affine.for %i = 0 to %n {
+    %safe = arith.divui %x, %three : i32
+    %risky = arith.divui %x, %y : i32
+    %read = memref.load %m[] : memref<i32>
+    %unknown = "x.make"() : () -> i32
+  }
+  return
+}
+
+func.func @regions_move_unless_they_capture(%c: i1, %x: index, %y: index) -> index {
+  %r = scf.while (%v = %x) : (index) -> index {
+    %fixed = scf.if %c -> index { scf.yield %x : index } else { scf.yield %y : index }
+    %varying = scf.if %c -> index { scf.yield %v : index } else { scf.yield %fixed : index }
+    scf.condition(%c) %varying : index
+  } do {
+  ^bb0(%w: index):
+    %sum = arith.addi %x, %y : index
+    scf.yield %sum : index
+  }
+  return %r : index
+}
