@@ -37,7 +37,8 @@ fn obey(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fa
 
     // A piece is printed when the next one is reached, and the last after the input is freed.
     let mut unit = None;
-    for piece in files::split(&input.text, command.split_marker.as_deref()) {
+    let marker = command.split_marker.as_deref().filter(|_| !input.is_bytecode());
+    for piece in files::split(&input.text, marker) {
         if piece.marker_end.is_some() {
             written(command, print_with_marker(&mut stages, unit.take(), &mut output))?;
         }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use plica_bytecode::{Bytecode, Reader};
 use plica_ir::text::Source;
 use plica_ir::{Context, Diagnostic, Ir, Location, Op};
 use plica_rewrite::RuleCounts;
@@ -52,6 +53,11 @@ impl Stages<'_> {
     }
 
     pub fn print(&mut self, Unit { ir, root }: &Unit, output: &mut dyn Write) -> io::Result<()> {
+        if self.command.emit_bytecode {
+            let version = self.command.bytecode_version.unwrap_or(plica_bytecode::VERSION);
+            let encode = || Bytecode::new(ir, *root, version).map_err(io::Error::other);
+            return self.profile.time("Output", || encode()?.write_to(output));
+        }
         self.profile.time("Output", || root.write(ir, &self.command.print, output))?;
         writeln!(output)
     }
@@ -78,12 +84,17 @@ impl Stages<'_> {
     }
 
     fn load(&mut self, input: &Input, piece: &Piece) -> Result<Unit, Vec<Diagnostic>> {
-        let mut ir = Ir::new(&self.context());
-        let text = &input.text[piece.bytes.clone()];
-        let source = Source::new(&ir, &input.name, text, piece.first_line);
-        let parsed = self.profile.time("Parser", || match self.command.no_implicit_module {
-            true => ir.parse_single_op(&source),
-            false => ir.parse_unverified(&source),
+        let cx = self.context();
+        let (mut ir, text) = (Ir::new(&cx), &input.text[piece.bytes.clone()]);
+        let source = Source::new(&cx, &input.name, text, piece.first_line);
+        let bytecode = || Reader::new(&cx, &input.name, text);
+        let parsed = self.profile.time("Parser", || {
+            match (input.is_bytecode(), self.command.no_implicit_module) {
+                (true, true) => bytecode()?.read_op(&mut ir),
+                (true, false) => bytecode()?.read_module(&mut ir),
+                (false, true) => ir.parse_single_op(&source),
+                (false, false) => ir.parse_unverified(&source),
+            }
         });
         let root = parsed.map_err(|error| vec![error])?;
         // The implicit module of a later piece stands at its marker, which tells the pieces apart.
@@ -97,7 +108,7 @@ impl Stages<'_> {
         if self.command.verify_roundtrip {
             roundtrip::check(&ir, root, || self.context()).map_err(|error| vec![error])?;
         }
-        if self.command.keep_value_names {
+        if self.command.keep_value_names && !input.is_bytecode() {
             value_names::from_source(&mut ir, root, &source, piece.first_line);
         }
         Ok(Unit { ir, root })

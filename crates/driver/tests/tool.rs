@@ -281,3 +281,14 @@ fn help_lists_flags_passes_and_dialects() {
     assert!(output("--dialect-reference builtin", "").contains("builtin.module"));
     assert!(help.lines().all(|line| line.len() <= 110));
 }
+
+#[test]
+fn bytecode_is_written_on_request_and_recognized() {
+    let marked = r#""x.op"() {a = "// -----"} : () -> ()"#;
+    let bytes = run("--emit-bytecode --emit-bytecode-version=3", marked).stdout;
+    assert!(bytes.starts_with(b"ML\xEFR\x07"));
+    assert_eq!(output("--split-input-file", &bytes), output("", marked));
+    assert!(error("", &bytes[..20]).contains("cannot read the bytecode at byte"));
+    assert!(error("--emit-bytecode-version=3", OP).contains("needs --emit-bytecode"));
+    assert!(error("--emit-bytecode --emit-bytecode-version=7", OP).contains("from 0 to 6"));
+}

@@ -37,7 +37,7 @@ fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 /// | `#[inferred]` | the op's `InferTypes` gives the result types |
 /// | `#[default]`, `#[default(value)]` | the attribute's default; an `OptionalAttr` does not store it |
 /// | `#[name("...")]` | the attribute's name in the IR, or the name that a result is printed with |
-/// | `#[native]` | bytecode stores the `Flag` as a byte, as MLIR does a `UnitProp` |
+/// | `#[native]` | the attribute is `unit` or its default, and bytecode stores it as a byte, like a `UnitProp` in MLIR |
 /// | `#[read]`, `#[write]`, `#[allocate]`, `#[free]` | the op does this to the buffer |
 ///
 /// | on the op | says |

@@ -5,6 +5,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `func`, `arith` and so on | that dialect, in [`dialects`]; `all-dialects` has them all |
+//! | `bytecode` | MLIR's binary format, in `bytecode` |
 //! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
 //! | `testing` | the snapshot helpers in `testing` |
 //! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |
@@ -12,6 +13,8 @@
 //! All but `harness` are on by default.
 
 pub use plica_analysis as analysis;
+#[cfg(feature = "bytecode")]
+pub use plica_bytecode as bytecode;
 pub use plica_dialect as dialects;
 #[cfg(feature = "driver")]
 pub use plica_driver::{Opt, Outcome};

@@ -41,6 +41,7 @@ pub struct LinearizeIndex {
     dynamic_basis: Operands<Index>,
     static_basis: Attr<DenseArray<i64>>,
     #[default]
+    #[native]
     disjoint: Attr<Disjoint>,
     index: Result<Index>,
 }

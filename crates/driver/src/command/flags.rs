@@ -66,6 +66,13 @@ fn reference(dialect: &str) -> Read<Query> {
     Ok(Query::Reference(dialect.into()))
 }
 
+fn bytecode_version(text: &str) -> Read<u64> {
+    text.parse()
+        .ok()
+        .filter(|&version| version <= plica_bytecode::VERSION)
+        .ok_or("a version from 0 to 6")
+}
+
 fn marker(text: &str) -> Read<String> {
     Ok(if text.is_empty() { SPLIT_MARKER } else { text }.into())
 }
@@ -109,6 +116,10 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Write to a file, which changes only on success"),
         flag(&["output-split-marker"], value!(Text "marker", output_split_marker = text),
             "The line between the pieces of split output"),
+        flag(&["emit-bytecode"], switch!(emit_bytecode),
+            "Write bytecode instead of text"),
+        flag(&["emit-bytecode-version"], value!(Text "0..6", bytecode_version = bytecode_version),
+            "Write an older version of bytecode"),
         flag(&["mlir-print-op-generic"], switch!(print.generic),
             "Print every op in the generic form"),
         flag(&["mlir-print-debuginfo"], switch!(print.debug_info),

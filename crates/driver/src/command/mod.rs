@@ -29,6 +29,8 @@ pub struct Command {
     pub no_implicit_module: bool,
     pub print: PrintFlags,
     pub keep_value_names: bool,
+    pub emit_bytecode: bool,
+    pub bytecode_version: Option<u64>,
 
     pub passes: Vec<AnyPass>,
     pub pipeline: Option<String>,

@@ -87,6 +87,9 @@ impl Command {
         if pipelines.into_iter().filter(|&is_given| is_given).count() > 1 {
             return Err("give only one of: pass flags, --pass-pipeline, --run-reproducer".into());
         }
+        if self.bytecode_version.is_some() && !self.emit_bytecode {
+            return Err("--emit-bytecode-version needs --emit-bytecode".into());
+        }
         if self.local_reproducer && self.crash_reproducer.is_none() {
             return Err("a local reproducer needs --mlir-pass-pipeline-crash-reproducer".into());
         }

@@ -91,7 +91,8 @@ impl<'a> Reporter<'a> {
 
     fn show(&mut self, severity: Severity, position: Option<&Position>, message: &str) {
         self.has_failed |= severity == Severity::Error;
-        let own = position.filter(|position| position.file == self.input.name);
+        let own = position
+            .filter(|position| position.file == self.input.name && !self.input.is_bytecode());
         let line = own.and_then(|position| self.line(position.line));
         self.log(&render(severity, position, message, line));
     }

@@ -14,6 +14,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn is_bytecode(&self) -> bool {
+        plica_bytecode::is_bytecode(&self.text)
+    }
+
     pub fn read(path: Option<&Path>, stdin: &mut dyn Read) -> Result<Self, String> {
         let (name, text) = match super::named(path) {
             None => ("<stdin>".into(), read_all(stdin, 0)),

@@ -146,7 +146,7 @@ pub struct AttrDef {
     pub syntax: AttrSyntax,
     /// Whether it may be absent. If not, a default is stored in the op.
     pub is_optional: bool,
-    /// Whether it is a flag that bytecode stores as a byte, not as an attribute.
+    /// Whether it is either `unit` or its default, and bytecode stores it as a byte.
     pub is_native: bool,
     /// The value that custom syntax leaves out.
     pub default: Option<fn(&Context) -> Attribute>,

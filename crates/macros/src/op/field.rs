@@ -114,7 +114,7 @@ impl Field {
                 );
             }
             ("default", Kind::Attr) => self.default = Some(attr.parse_args()?),
-            ("native", Kind::Attr) if self.is_flag => self.is_native = true,
+            ("native", Kind::Attr) => self.is_native = true,
             ("inferred", Kind::Result) => self.is_inferred = true,
             ("same_as", Kind::Operand | Kind::Result) => self.same_as = Some(attr.parse_args()?),
             ("type_from", Kind::Operand | Kind::Result) => {
@@ -135,7 +135,7 @@ impl Field {
                     Kind::Result => {
                         "`name`, `inferred`, `same_as`, `type_from`, `read`, `write`, `allocate` or `free`"
                     }
-                    Kind::Attr => "`name` or `default`, and a `Flag` also `native`",
+                    Kind::Attr => "`name`, `default` or `native`",
                     Kind::Region | Kind::Successor => "only a doc comment",
                 };
                 return Err(Error::new_spanned(

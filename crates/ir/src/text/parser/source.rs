@@ -92,7 +92,7 @@ impl<'a> Source<'a> {
     }
 
     /// Lets the numbers of distinct attributes stand for new ones from now on.
-    pub fn forget_distinct_numbers(&mut self) {
+    pub fn forget_distinct_numbers(&self) {
         let mut names = self.names();
         names.distinct.clear();
         names.metadata.mentioned.distinct_numbers.clear();

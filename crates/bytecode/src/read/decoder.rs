@@ -1,0 +1,262 @@
+//! Decodes the entries of the attribute and type tables, each at most once.
+
+use std::fmt;
+use std::sync::PoisonError;
+
+use plica_ir::number::{Float, FloatFormat, Int};
+use plica_ir::text::{ParseResult, Parser};
+use plica_ir::{AttrKind, Attribute, Context, Location, Type, stack};
+use smallvec::SmallVec;
+
+use super::cursor::{Cursor, DecodeError, Result};
+use super::file::{Entry, File};
+use crate::Encoding;
+use crate::format::{PRODUCER, attr};
+
+/// Reads the parts of a type or an attribute, for an [`Encoding`].
+pub struct Decoder<'f, 'a> {
+    pub(super) file: &'f File<'a>,
+    pub(super) input: Cursor<'a>,
+    /// How many entries are being decoded around this one.
+    depth: u32,
+    dialect_version: &'f [u64],
+}
+
+/// What an entry may be.
+pub(super) trait Decode: Copy + Send + Sync {
+    const WHAT: &'static str;
+    fn parse(parser: &mut Parser) -> ParseResult<Self>;
+    fn builtin(input: &mut Decoder) -> Result<Self>;
+    fn custom(encoding: &dyn Encoding, input: &mut Decoder) -> Result<Self>;
+}
+
+impl Decode for Type {
+    const WHAT: &'static str = "type";
+
+    fn parse(parser: &mut Parser) -> ParseResult<Self> {
+        parser.ty()
+    }
+
+    fn builtin(input: &mut Decoder) -> Result<Self> {
+        input.builtin_type()
+    }
+
+    fn custom(encoding: &dyn Encoding, input: &mut Decoder) -> Result<Self> {
+        encoding.read_type(input)
+    }
+}
+
+impl Decode for Attribute {
+    const WHAT: &'static str = "attribute";
+
+    fn parse(parser: &mut Parser) -> ParseResult<Self> {
+        parser.attr()
+    }
+
+    fn builtin(input: &mut Decoder) -> Result<Self> {
+        input.builtin_attr()
+    }
+
+    fn custom(encoding: &dyn Encoding, input: &mut Decoder) -> Result<Self> {
+        encoding.read_attr(input)
+    }
+}
+
+impl<'f, 'a> Decoder<'f, 'a> {
+    #[inline]
+    pub(super) fn new(file: &'f File<'a>, input: Cursor<'a>) -> Self {
+        Self { file, input, depth: 0, dialect_version: &[] }
+    }
+
+    /// The context to make types and attributes in.
+    #[inline]
+    pub fn context(&self) -> &'a Context {
+        self.file.cx
+    }
+
+    /// The [version](Encoding::version) of the dialect that wrote this.
+    pub fn dialect_version(&self) -> &'f [u64] {
+        self.dialect_version
+    }
+
+    /// An error at the current byte.
+    pub fn error(&self, message: impl fmt::Display) -> DecodeError {
+        self.input.error(message)
+    }
+
+    /// Reads an unsigned number.
+    #[inline]
+    pub fn number(&mut self) -> Result<u64> {
+        self.input.number()
+    }
+
+    /// Reads a signed number.
+    #[inline]
+    pub fn signed(&mut self) -> Result<i64> {
+        self.input.signed()
+    }
+
+    /// Reads a truth value.
+    pub fn bool(&mut self) -> Result<bool> {
+        Ok(self.input.byte()? != 0)
+    }
+
+    /// Reads a string from the file's table.
+    pub fn string(&mut self) -> Result<&'a [u8]> {
+        self.file.string(&mut self.input)
+    }
+
+    /// Reads bytes that are stored in place.
+    pub fn blob(&mut self) -> Result<&'a [u8]> {
+        Ok(self.input.sized()?.rest())
+    }
+
+    /// Reads an integer of a known width.
+    pub fn int(&mut self, width: u32) -> Result<Int> {
+        Ok(match width {
+            0..=8 => Int::from_u64(width, self.input.byte()?.into()),
+            9..=64 => Int::new(width, self.signed()?),
+            _ => {
+                let mut bytes = self.list(|input| Ok(input.signed()?.to_le_bytes()))?.concat();
+                bytes.resize(width.div_ceil(8) as usize, 0);
+                Int::from_le_bytes(width, &bytes)
+            }
+        })
+    }
+
+    /// Reads a float of a known format.
+    pub fn float(&mut self, format: FloatFormat) -> Result<Float> {
+        Ok(Float::from_int_bits(format, &self.int(format.width())?))
+    }
+
+    /// Reads a count, and then that many items, each of which takes at least a byte.
+    #[inline]
+    pub fn list<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<SmallVec<[T; 8]>> {
+        (0..self.input.count()?).map(|_| item(self)).collect()
+    }
+
+    /// Reads a type.
+    #[inline]
+    pub fn ty(&mut self) -> Result<Type> {
+        let index = self.number()?;
+        self.type_at(index)
+    }
+
+    /// Reads an attribute.
+    #[inline]
+    pub fn attr(&mut self) -> Result<Attribute> {
+        let index = self.number()?;
+        self.entry(&self.file.attrs, index)
+    }
+
+    /// Reads an attribute that may be absent.
+    #[inline]
+    pub fn optional_attr(&mut self) -> Result<Option<Attribute>> {
+        match self.input.flagged()? {
+            (index, true) => self.entry(&self.file.attrs, index).map(Some),
+            (_, false) => Ok(None),
+        }
+    }
+
+    /// Reads a location.
+    #[inline]
+    pub fn location(&mut self) -> Result<Location> {
+        let (file, index) = (self.file, self.number()?);
+        let entry = self.input.at(&file.attrs, index, Attribute::WHAT)?;
+        // Nearly every op has a place of its own, which need not become an attribute.
+        if file.dialects.get(entry.dialect as usize).is_some_and(|dialect| dialect.is_builtin) {
+            let input = file.entries.slice(entry.start, file.entries.rest().len());
+            let mut inner = Self { input, ..*self };
+            if inner.number()? == attr::PLACE {
+                let place = inner.place()?;
+                if input.rest().len() - inner.input.rest().len() == entry.len {
+                    return Ok(place);
+                }
+            }
+        }
+        match self.entry(&file.attrs, index)?.kind(file.cx) {
+            AttrKind::Location(location) => Ok(location),
+            _ => Err(self.error("expected a location, but this is another attribute")),
+        }
+    }
+
+    /// Parses the entries that are text, since what they mention belongs in the file's metadata.
+    /// A fault is met again if the entry is needed.
+    pub(super) fn parse_all_text(&self) {
+        fn each<T: Decode>(decoder: &Decoder, table: &[Entry<T>]) {
+            let texts = table
+                .iter()
+                .filter(|entry| entry.dialect == Entry::<T>::TEXT && entry.value.get().is_none());
+            texts.for_each(|entry| _ = decoder.decode(entry));
+        }
+        each(self, &self.file.attrs);
+        each(self, &self.file.types);
+    }
+
+    #[inline]
+    pub(super) fn type_at(&self, index: u64) -> Result<Type> {
+        self.entry(&self.file.types, index)
+    }
+
+    #[inline]
+    fn entry<T: Decode>(&self, table: &[Entry<T>], index: u64) -> Result<T> {
+        let entry = self.input.at(table, index, T::WHAT)?;
+        entry.value.get().map_or_else(|| self.decode(entry), |&value| Ok(value))
+    }
+
+    /// Two threads may both decode an entry. The first result counts, so that a distinct attribute
+    /// keeps one identity.
+    #[inline(never)]
+    fn decode<T: Decode>(&self, entry: &Entry<T>) -> Result<T> {
+        let (file, limit) = (self.file, self.file.cx.limits().nesting);
+        let input = file.entries.slice(entry.start, entry.start + entry.len);
+        if self.depth >= limit {
+            let what = T::WHAT;
+            return Err(
+                input.error(format_args!("this {what} holds itself, or nests past {limit} levels"))
+            );
+        }
+        let value = match file.dialects.get(entry.dialect as usize) {
+            None => self.text(input)?,
+            Some(dialect) => {
+                let mut inner =
+                    Self { file, input, depth: self.depth + 1, dialect_version: &dialect.version };
+                let value = stack::ensure(|| match dialect.encoding {
+                    _ if dialect.is_builtin => T::builtin(&mut inner),
+                    Some(encoding) => T::custom(encoding, &mut inner),
+                    None => {
+                        Err(input.error(file.needs(dialect.name, &format!("this {}", T::WHAT))))
+                    }
+                })?;
+                inner.input.finish("an entry").map(|()| value)?
+            }
+        };
+        Ok(*entry.value.get_or_init(|| value))
+    }
+
+    fn text<T: Decode>(&self, input: Cursor<'a>) -> Result<T> {
+        let Some((0, text)) = input.rest().split_last() else {
+            return Err(input.error("this text lacks its final zero"));
+        };
+        let mut source = self.file.source.lock().unwrap_or_else(PoisonError::into_inner);
+        source.continue_with(text);
+        let mut parser = Parser::new(self.file.cx, &source);
+        let parsed = T::parse(&mut parser).map(|value| (value, parser.at_end()));
+        // Other producers start the numbers afresh in each entry.
+        if !self.file.producer.starts_with(PRODUCER.as_bytes()) {
+            source.forget_distinct_numbers();
+        }
+        match parsed {
+            Ok((value, true)) => Ok(value),
+            Ok(_) => Err(input.error(format_args!("more text follows this {}", T::WHAT))),
+            Err(error) => Err(input.error(format_args!(
+                "in the text of this {}, {}",
+                T::WHAT,
+                error.message()
+            ))),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Ops that are encoded but for the numbers of what they refer to.
+//!
+//! Those depend on the whole file. A draft numbers things for itself, so that drafts can be made on
+//! different threads; the numbers are translated once all drafts are done.
+
+use plica_ir::{Attribute, Location, OpName, Type};
+use rayon::prelude::*;
+
+use super::buffer::Buffer;
+use super::encoder::Encoder;
+use super::table::Table;
+use crate::format::section;
+
+/// Something in one of the file's tables.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Item<'a> {
+    Name(OpName),
+    Type(Type),
+    /// The type of a block argument, and whether a location follows.
+    ArgumentType(Type, bool),
+    Attr(Attribute),
+    Location(Location),
+    Properties(OpName, &'a [Option<Attribute>]),
+}
+
+/// A place in a file: its name as an item, the line and the column.
+type Place = [u32; 3];
+
+// A token is one of these tags in its low bits, and a number.
+const NUMBER: u32 = 0;
+const BYTE: u32 = 1;
+const ITEM: u32 = 2;
+const PLACE: u32 = 3;
+const OPEN: u32 = 4;
+const CLOSE: u32 = 5;
+const PIECE: u32 = 6;
+const TAG_BITS: u32 = 3;
+
+#[derive(Default)]
+pub struct Draft<'a> {
+    tokens: Vec<u32>,
+    /// Whether a number did not fit in its token.
+    has_overflowed: bool,
+    items: Table<Item<'a>>,
+    /// Most ops have a place of their own. These are not merged with those of other drafts, which
+    /// would be most of the work that only one thread can do.
+    places: Table<Place>,
+    last_file: Option<(Attribute, u32)>,
+    pieces: Vec<Draft<'a>>,
+    /// The number in the file of each item.
+    numbers: Vec<usize>,
+    /// The number in the file of the first place.
+    first_place: usize,
+}
+
+/// What a draft becomes.
+pub struct Finished {
+    pub ops: Buffer<'static>,
+    /// The entries for its places, and the size of each.
+    pub places: Buffer<'static>,
+    pub place_sizes: Buffer<'static>,
+}
+
+impl<'a> Draft<'a> {
+    #[inline]
+    fn push(&mut self, tag: u32, number: usize) {
+        self.has_overflowed |= number >> (u32::BITS - TAG_BITS) != 0;
+        self.tokens.push((number as u32) << TAG_BITS | tag);
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: usize) {
+        self.push(NUMBER, number);
+    }
+
+    #[inline]
+    pub fn flagged(&mut self, number: usize, flag: bool) {
+        self.number(number << 1 | usize::from(flag));
+    }
+
+    /// Adds a byte, and returns its position for [`set_bits`](Self::set_bits).
+    #[inline]
+    pub fn byte(&mut self) -> usize {
+        self.push(BYTE, 0);
+        self.tokens.len() - 1
+    }
+
+    #[inline]
+    pub fn set_bits(&mut self, byte: usize, bits: u8) {
+        self.tokens[byte] |= u32::from(bits) << TAG_BITS;
+    }
+
+    #[inline]
+    pub fn item(&mut self, item: Item<'a>) {
+        let number = self.items.number(item);
+        self.push(ITEM, number);
+    }
+
+    #[inline]
+    pub fn place(&mut self, file: Attribute, line: u32, column: u32) {
+        let name = match self.last_file {
+            Some((last, name)) if last == file => name,
+            _ => self.last_file.insert((file, self.items.number(Item::Attr(file)) as u32)).1,
+        };
+        let number = self.places.number([name, line, column]);
+        self.push(PLACE, number);
+    }
+
+    pub fn open_section(&mut self) {
+        self.push(OPEN, 0);
+    }
+
+    pub fn close_section(&mut self) {
+        self.push(CLOSE, 0);
+    }
+
+    /// Adds a draft that has no pieces of its own.
+    pub fn piece(&mut self, piece: Self) {
+        self.has_overflowed |= piece.has_overflowed;
+        self.push(PIECE, self.pieces.len());
+        self.pieces.push(piece);
+    }
+
+    /// Enters all that the ops refer to in the file's tables, apart from places.
+    pub fn resolve(&mut self, encoder: &mut Encoder<'a>) -> Result<(), String> {
+        if self.has_overflowed {
+            return Err("one function has too many values for bytecode".into());
+        }
+        self.numbers =
+            self.items.iter().map(|&item| encoder.item(item)).collect::<Result<_, _>>()?;
+        self.pieces.iter_mut().try_for_each(|piece| piece.resolve(encoder))
+    }
+
+    /// Numbers the places from `first` on, and returns how many there are.
+    pub fn number_places(&mut self, first: usize) -> usize {
+        self.first_place = first;
+        let own = self.places.len();
+        self.pieces.iter_mut().fold(own, |count, piece| count + piece.number_places(first + count))
+    }
+
+    /// Encodes the pieces, on all cores.
+    pub fn finish_pieces(&mut self, in_parallel: bool) -> Vec<Finished> {
+        let finish = |piece: Self| {
+            let (places, place_sizes) = piece.encode_places();
+            Finished { ops: piece.encode_ops(&[]), places, place_sizes }
+        };
+        let pieces = std::mem::take(&mut self.pieces);
+        match in_parallel && pieces.len() > 1 {
+            true => pieces.into_par_iter().map(finish).collect(),
+            false => pieces.into_iter().map(finish).collect(),
+        }
+    }
+
+    pub fn encode_places(&self) -> (Buffer<'static>, Buffer<'static>) {
+        let (mut entries, mut sizes) =
+            (Buffer::with_capacity(self.places.len() * 8), Buffer::default());
+        for &[name, line, column] in self.places.iter() {
+            let start = entries.len();
+            super::builtin::place(&mut entries, self.numbers[name as usize], line, column);
+            sizes.flagged(entries.len() - start, true);
+        }
+        (entries, sizes)
+    }
+
+    pub fn encode_ops<'p>(&self, pieces: &'p [Finished]) -> Buffer<'p> {
+        let (mut out, mut open) = (Buffer::with_capacity(self.tokens.len() * 2), Vec::new());
+        for &token in &self.tokens {
+            let number = (token >> TAG_BITS) as usize;
+            match token % (1 << TAG_BITS) {
+                NUMBER => out.count(number),
+                BYTE => out.byte(number as u8),
+                ITEM => out.count(self.numbers[number]),
+                PLACE => out.count(self.first_place + number),
+                OPEN => {
+                    out.byte(section::OPS);
+                    open.push(out.blank());
+                }
+                CLOSE => out.fill(open.pop().expect("a section is open")),
+                _ => out.append(&pieces[number].ops),
+            }
+        }
+        out
+    }
+}

@@ -1,0 +1,48 @@
+//! Numbers things in the order they are met.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Deref;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+/// A list without repeats.
+pub struct Table<T> {
+    items: Vec<T>,
+    numbers: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), numbers: HashTable::new(), hasher: DefaultHashBuilder::default() }
+    }
+}
+
+impl<T: Hash + Eq> Table<T> {
+    /// The position of `item`, which is added if it is new.
+    #[inline]
+    pub fn number(&mut self, item: T) -> usize {
+        let Self { items, numbers, hasher } = self;
+        let hash = hasher.hash_one(&item);
+        if let Some(&number) = numbers.find(hash, |&number| items[number as usize] == item) {
+            return number as usize;
+        }
+        items.push(item);
+        numbers.insert_unique(hash, items.len() as u32 - 1, |&number| {
+            hasher.hash_one(&items[number as usize])
+        });
+        items.len() - 1
+    }
+
+    pub fn into_vec(self) -> Vec<T> {
+        self.items
+    }
+}
+
+impl<T> Deref for Table<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.items
+    }
+}
