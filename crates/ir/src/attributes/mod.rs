@@ -87,6 +87,10 @@ impl Attribute {
     /// The type of the value that this stands for, as the `i32` in `7 : i32`.
     #[inline]
     pub fn ty(self, cx: &Context) -> Option<Type> {
+        self.small_int().map(|(_, ty)| ty).or_else(|| self.stored_type(cx))
+    }
+
+    fn stored_type(self, cx: &Context) -> Option<Type> {
         match self.kind(cx) {
             AttrKind::Integer(_, ty)
             | AttrKind::Dense { ty, .. }
@@ -114,7 +118,8 @@ impl Attribute {
     /// Whether its dialect declares that this stands for a poison value.
     #[inline]
     pub fn is_poison(self, cx: &Context) -> bool {
-        matches!(self.kind(cx), AttrKind::Dialect { def, .. } if def.poison)
+        self.uniqued_index().is_some()
+            && matches!(self.kind(cx), AttrKind::Dialect { def, .. } if def.poison)
     }
 
     /// Visits the types, attributes and locations that this attribute directly holds.

@@ -17,6 +17,10 @@ pub enum Element {
     Space,
     /// A line break in the output.
     Newline,
+    /// The name of a single operand.
+    Operand(Field),
+    /// The type of a single operand or result. A declared type loses its name.
+    Type(Field),
     /// The names of the values of some operand groups, separated by commas.
     Operands(&'static [Field]),
     /// The types of the values of some groups, separated by commas.

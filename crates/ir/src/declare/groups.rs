@@ -93,6 +93,20 @@ impl Op {
         Some(start..start + len)
     }
 
+    /// Where the group `field` starts, which takes no look at the op if only single values precede.
+    #[inline]
+    pub(crate) fn position(self, ir: &Ir, def: &OpDef, field: Field) -> usize {
+        let earlier = match field {
+            Field::Operand(index) => &def.operands[..index as usize],
+            Field::Result(index) => &def.results[..index as usize],
+            _ => &[],
+        };
+        match earlier.iter().all(|group| group.arity == Arity::One) {
+            true => earlier.len(),
+            false => self.group_range(ir, field).start,
+        }
+    }
+
     /// The values of the declared group `field`.
     #[inline]
     #[track_caller]

@@ -10,7 +10,8 @@ use crate::{Diagnostic, Ir, Op, OpState, OpType, Type, Value};
 
 /// An op's own rules, beyond what its declaration says.
 ///
-/// Each method runs only if everything before it passed, so typed accessors are safe to use.
+/// Each method runs only if everything before it passed, so the typed accessors of the op and of
+/// those around it are safe to use. The op that defines an operand may not be checked yet.
 pub trait Verify: OpType {
     /// Checks the op, after its declaration and traits but before the ops in its regions.
     fn verify(self, _ir: &Ir) -> Result<(), Diagnostic> {

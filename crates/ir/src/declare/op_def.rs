@@ -216,6 +216,7 @@ impl OpDef {
     }
 
     /// The type that the declaration implies for `field`, when `given` knows those of some others.
+    #[inline(always)]
     pub fn implied_type(
         &self,
         cx: &Context,
@@ -224,13 +225,20 @@ impl OpDef {
     ) -> Option<Type> {
         let declared = self.values(field);
         let from_peers = || declared.rule.peers.iter().find_map(|&peer| given(peer));
-        declared.exact.or_else(from_peers).or_else(|| {
-            let (source, derive) = declared.rule.derived?;
-            let implied = || match source {
-                Field::Attr(_) => None,
-                _ => self.implied_type(cx, source, given),
-            };
-            derive(cx, given(source).or_else(implied)?)
-        })
+        declared.exact.or_else(from_peers).or_else(|| self.derived_type(cx, declared, given))
+    }
+
+    fn derived_type(
+        &self,
+        cx: &Context,
+        declared: &ValueDef,
+        given: &impl Fn(Field) -> Option<Type>,
+    ) -> Option<Type> {
+        let (source, derive) = declared.rule.derived?;
+        let implied = || match source {
+            Field::Attr(_) => None,
+            _ => self.implied_type(cx, source, given),
+        };
+        derive(cx, given(source).or_else(implied)?)
     }
 }

@@ -57,7 +57,10 @@ impl<T: Clone + Default> Pool<T> {
         let start = self.free.get_mut(class).and_then(Vec::pop).unwrap_or_else(|| {
             let start = self.items.len();
             assert!(start + room < u32::MAX as usize, "a body is limited to 2^32 values and uses");
-            self.items.extend(std::iter::repeat_n(T::default(), room));
+            match room {
+                1 => self.items.push(T::default()),
+                _ => self.items.resize(start + room, T::default()),
+            }
             start as u32
         });
         Span { start, len: len as u32 }

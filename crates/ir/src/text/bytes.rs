@@ -31,7 +31,15 @@ impl Class {
     /// The number of leading bytes of `text` that are in the class.
     #[inline(always)]
     pub fn span(self, text: &[u8]) -> usize {
-        text.iter().position(|&byte| !self.has(byte)).unwrap_or(text.len())
+        // A block of fixed length is unrolled, with no test for the end of the text.
+        let mut start = 0;
+        while let Some(block) = text[start..].first_chunk::<8>() {
+            match block.iter().position(|&byte| !self.has(byte)) {
+                Some(len) => return start + len,
+                None => start += block.len(),
+            }
+        }
+        start + text[start..].iter().take_while(|&&byte| self.has(byte)).count()
     }
 }
 

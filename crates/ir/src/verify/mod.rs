@@ -20,7 +20,7 @@ mod uses;
 
 use crate::storage::{Body, END, OpData};
 use crate::{Block, Diagnostic, Ir, Op, SymbolTable};
-use signatures::Signatures;
+use signatures::{Remaining, Signatures};
 use uses::Uses;
 
 type Verdict = Result<(), Diagnostic>;
@@ -39,6 +39,12 @@ impl Op {
     pub fn verify_outside_isolated(self, ir: &Ir) -> Result<(), Diagnostic> {
         Verifier::new(ir, false).run(&[self]).map(drop)
     }
+}
+
+/// A reference to a symbol is never spelled out in an attribute's id.
+fn may_use_symbols(op: Op, ir: &Ir) -> bool {
+    let (properties, discardable) = ir.attributes(op);
+    discardable.is_some() || properties.iter().flatten().any(|attr| attr.uniqued_index().is_some())
 }
 
 /// What is left to do is kept on a stack, so depth costs no recursion.
@@ -168,10 +174,15 @@ impl<'a> Verifier<'a> {
         self.uses.check(self.ir, op, data, body);
         if body.structure(data).is_some_and(|structure| structure.inner.is_some()) {
             self.isolated.push(op);
-        } else if !self.signatures.settle(self.ir, op, data, body)? {
-            self.begin_op(op)?;
+            return Ok(());
         }
-        Ok(())
+        match self.signatures.settle(self.ir, op, data, body)? {
+            Remaining::Nothing => Ok(()),
+            Remaining::Hooks([verify, ..]) => {
+                verify(op, self.ir).and_then(|()| self.finish_hooks(op))
+            }
+            Remaining::Structure => self.begin_op(op),
+        }
     }
 
     /// Goes on with an op whose operands, results and attributes are as declared.
@@ -205,7 +216,9 @@ impl<'a> Verifier<'a> {
         let Some([_, verify_regions, _]) = op.def(self.ir).and_then(|def| def.hooks.verify) else {
             return Ok(());
         };
-        self.symbol_users.push(op);
+        if may_use_symbols(op, self.ir) {
+            self.symbol_users.push(op);
+        }
         verify_regions(op, self.ir)
     }
 

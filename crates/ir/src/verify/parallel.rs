@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::may_use_symbols;
+use super::signatures::Remaining;
 use super::signatures::Signatures;
 use super::{Task, Verdict, Verifier, symbols};
 use crate::Op;
@@ -86,7 +88,15 @@ impl Verifier<'_> {
                 let (op, data) = (Op::near(first, key), &body.ops[key]);
                 let is_plain = data.structure == END
                     && uses.are_plainly_valid(ir, data, body)
-                    && matches!(signatures.settle(ir, op, data, body), Ok(true));
+                    && match signatures.settle(ir, op, data, body) {
+                        Ok(Remaining::Nothing) => true,
+                        // With operands, a hook might look at an op that is not yet checked.
+                        Ok(Remaining::Hooks([own, regions, _])) if data.operands.len == 0 => {
+                            !may_use_symbols(op, ir)
+                                && own(op, ir).and_then(|()| regions(op, ir)).is_ok()
+                        }
+                        _ => false,
+                    };
                 if !is_plain {
                     doubtful.push(op);
                 }

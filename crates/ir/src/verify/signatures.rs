@@ -4,7 +4,7 @@
 use super::{declaration, structure};
 use crate::mixer::mix;
 use crate::storage::{Body, END, OpData, Span};
-use crate::{Attribute, Diagnostic, Ir, Op, OpName, Type};
+use crate::{Attribute, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
 const SLOTS: usize = 256;
 /// The table is set up only after this many ops, which spares tiny functions the cost.
@@ -55,15 +55,23 @@ impl Signature {
     }
 }
 
+/// What is left to check of an op that fits its declaration.
+#[derive(Clone, Copy)]
+pub(super) enum Remaining {
+    Nothing,
+    /// Only the rules that its author wrote.
+    Hooks(&'static [TraitCheck; 3]),
+    Structure,
+}
+
 #[derive(Default)]
 pub(super) struct Signatures {
-    /// Each with whether its kind of op has no other rules.
-    passed: Vec<Option<(Signature, bool)>>,
+    passed: Vec<Option<(Signature, Remaining)>>,
     misses: u8,
 }
 
 impl Signatures {
-    /// Checks an op against its declaration, and says whether that leaves nothing to check.
+    /// Checks an op against its declaration, and says what that leaves to check.
     #[inline(always)]
     pub fn settle(
         &mut self,
@@ -71,25 +79,35 @@ impl Signatures {
         op: Op,
         data: &OpData,
         body: &Body,
-    ) -> Result<bool, Diagnostic> {
+    ) -> Result<Remaining, Diagnostic> {
         let signature = Signature::of(ir, data, body);
-        let is_complete = match signature.as_ref().map(|new| (new, self.passed.get(new.slot()))) {
-            Some((new, Some(Some((known, is_complete))))) if new == known => *is_complete,
+        let remaining = match signature.as_ref().map(|new| (new, self.passed.get(new.slot()))) {
+            Some((new, Some(Some((known, remaining))))) if new == known => *remaining,
             _ => self.check(ir, op, signature)?,
         };
-        Ok(is_complete && data.structure == END)
+        Ok(if data.structure == END { remaining } else { Remaining::Structure })
     }
 
     #[inline(never)]
-    fn check(&mut self, ir: &Ir, op: Op, signature: Option<Signature>) -> Result<bool, Diagnostic> {
+    fn check(
+        &mut self,
+        ir: &Ir,
+        op: Op,
+        signature: Option<Signature>,
+    ) -> Result<Remaining, Diagnostic> {
         declaration::check(op, ir)?;
-        let is_complete = !op.info(ir).is_some_and(structure::has_rules);
+        let remaining = match op.info(ir) {
+            Some(info) if structure::has_rules(info) => Remaining::Structure,
+            info => info
+                .and_then(|info| info.def().hooks.verify.as_ref())
+                .map_or(Remaining::Nothing, Remaining::Hooks),
+        };
         if self.misses < WARM_UP {
             self.misses += 1;
         } else if let Some(signature) = signature {
             self.passed.resize(SLOTS, None);
-            self.passed[signature.slot()] = Some((signature, is_complete));
+            self.passed[signature.slot()] = Some((signature, remaining));
         }
-        Ok(is_complete)
+        Ok(remaining)
     }
 }

@@ -6,11 +6,11 @@ use crate::declare::{Arity, ListDef, OpDef};
 use crate::interfaces::Branch;
 use crate::{Block, Diagnostic, Ir, NoTerminator, Op, OpInfo, Terminator, Type, Values};
 
-/// Whether [`check`] has anything to do for an op of this kind with no regions or successors.
+/// Whether [`check`] has more to do than to call the hook, for an op of this kind with no regions
+/// or successors.
 pub(super) fn has_rules(info: &OpInfo) -> bool {
     let def = info.def();
     info.has_trait::<Terminator>()
-        || def.hooks.verify.is_some()
         || def.hooks.infer_types.is_some()
         || !def.regions.is_empty()
         || !def.successors.is_empty()

@@ -129,6 +129,10 @@ impl<'a> Compiler<'a> {
             ("type", None, [inner]) => {
                 let fields = self.give_types(inner)?;
                 self.check_list(&fields)?;
+                if let ([field @ Field { arity: Arity::One, .. }], false) = (&fields[..], qualified)
+                {
+                    return Ok(quote!(Type(#field)));
+                }
                 quote!(Types { fields: &[#(#fields),*], qualified: #qualified })
             }
             ("functional-type", None, [inputs, results]) => {
@@ -146,6 +150,9 @@ impl<'a> Compiler<'a> {
             ("" | "operands" | "regions" | "successors", None, []) => {
                 let fields = self.place(node)?;
                 match (fields.first().map(|field| (field.kind, field.index)), fields.len()) {
+                    (Some((Kind::Operand, _)), 1) if fields[0].arity == Arity::One => {
+                        quote!(Operand(#(#fields)*))
+                    }
                     (Some((Kind::Operand, _)), _) => {
                         self.check_list(&fields).map(|()| quote!(Operands(&[#(#fields),*])))?
                     }

@@ -42,11 +42,14 @@ impl<'a> OpParser<'a> {
     #[track_caller]
     pub fn push_operand(&mut self, field: Field, operand: OperandName<'a>) {
         let Field::Operand(group) = field else { panic!("{field:?} is not a group of operands") };
-        self.pending.operands.push((group, operand));
+        let pending = &mut *self.pending;
+        pending.is_shuffled |= pending.operands.last().is_some_and(|&(last, _)| last > group);
+        pending.tallies[group as usize].operands += 1;
+        pending.operands.push((group, operand));
     }
 
     /// Parses one operand into the group `field`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, field: Field) -> ParseResult<()> {
         let operand = self.operand_name()?;
         self.push_operand(field, operand);
@@ -64,13 +67,17 @@ impl<'a> OpParser<'a> {
 
     /// How many operands the group `field` has so far.
     pub fn operand_count(&self, field: Field) -> usize {
-        self.pending.operands.iter().filter(|(group, _)| Field::Operand(*group) == field).count()
+        self.pending.tallies[self.pending.group(field)].operands as usize
     }
 
     /// Gives the type of the next operand or result of the group `field`.
     #[inline]
     pub fn push_type(&mut self, field: Field, ty: Type) {
-        self.pending.types.push((field, ty));
+        let (group, pending) = (self.pending.group(field), &mut *self.pending);
+        pending.is_shuffled |= pending.types.last().is_some_and(|&(last, _)| last > group as u8);
+        let tally = &mut pending.tallies[group];
+        (tally.types, tally.first_type) = (tally.types + 1, tally.first_type.or(Some(ty)));
+        pending.types.push((group as u8, ty));
     }
 
     /// Parses the type of the next operand or result of the group `field`, and returns it.
@@ -93,7 +100,8 @@ impl<'a> OpParser<'a> {
     /// The types given so far for the group `field`.
     #[inline]
     pub fn given_types(&self, field: Field) -> impl Iterator<Item = Type> {
-        self.pending.types.iter().filter(move |(owner, _)| *owner == field).map(|&(_, ty)| ty)
+        let group = self.pending.group(field) as u8;
+        self.pending.types.iter().filter(move |(owner, _)| *owner == group).map(|&(_, ty)| ty)
     }
 
     /// Parses `^block` or `^block(%a, %b : i32, i32)` as the op's next successor. The operands go

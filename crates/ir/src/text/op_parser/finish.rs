@@ -2,27 +2,71 @@
 
 use smallvec::SmallVec;
 
-use super::OpParser;
-use crate::declare::{Arity, ValueDef};
+use super::{OpParser, Tally};
+use crate::declare::Arity;
 use crate::text::ParseResult;
 use crate::{Field, OpDef, OpState, Type};
 
 impl OpParser<'_> {
     #[inline]
     pub(super) fn finish_custom(&mut self, def: &'static OpDef) -> ParseResult<()> {
-        let mut operand_sizes = SmallVec::<[i32; 8]>::new();
-        for group in 0..def.operands.len() as u8 {
-            operand_sizes.push(self.resolve_group(def, group)?);
+        let pending = &mut *self.pending;
+        if pending.is_shuffled {
+            pending.operands.sort_by_key(|&(group, _)| group);
+            pending.types.sort_by_key(|&(group, _)| group);
         }
-        let mut result_sizes = SmallVec::<[i32; 8]>::new();
-        for (group, declared) in (0..).zip(def.results) {
-            result_sizes.push(self.collect_results(def, Field::Result(group), declared)?);
-        }
-        def.record_sizes(self.ir, &mut self.pending.properties, &operand_sizes, &result_sizes);
-        if !def.regions.is_empty() {
-            for _ in self.op().region_count(self.ir)..def.fixed_regions() {
-                self.empty_region();
+        let mut next_type = 0;
+        for group in 0..def.operands.len() {
+            let Tally { operands, types, .. } = self.pending.tallies[group];
+            let field = Field::Operand(group as u8);
+            let implied = match types {
+                _ if types == operands => None,
+                0 => Some(self.implied_type(def, field)?),
+                _ => return Err(self.miscounted(field, operands, types)),
+            };
+            for index in 0..operands as usize {
+                let pending = &*self.pending;
+                let ty = implied.unwrap_or_else(|| pending.types[next_type + index].1);
+                let value =
+                    self.resolve(pending.operands[pending.resolved_operands.len()].1, ty)?;
+                self.pending.resolved_operands.push(value);
             }
+            next_type += types as usize;
+        }
+        for (group, declared) in def.results.iter().enumerate() {
+            let types = self.pending.tallies[def.operands.len() + group].types as usize;
+            if types == 0 && declared.arity == Arity::One && def.hooks.infer_types.is_none() {
+                let ty = self.implied_type(def, Field::Result(group as u8))?;
+                self.pending.result_types.push(ty);
+            }
+            for index in next_type..next_type + types {
+                self.pending.result_types.push(self.pending.types[index].1);
+            }
+            next_type += types;
+        }
+        let is_plain = def.operand_sizes.or(def.result_sizes).is_none() && def.regions.is_empty();
+        if is_plain && def.hooks.infer_types.is_none() {
+            Ok(())
+        } else {
+            self.finish_structure(def)
+        }
+    }
+
+    fn finish_structure(&mut self, def: &'static OpDef) -> ParseResult<()> {
+        let (operands, results) = self.pending.tallies.split_at(def.operands.len());
+        let operands: SmallVec<[i32; 8]> =
+            operands.iter().map(|tally| tally.operands as i32).collect();
+        let results = results.iter().zip(def.results);
+        let results: SmallVec<[i32; 8]> = results
+            .map(
+                |(tally, declared)| {
+                    if declared.arity == Arity::One { 1 } else { tally.types as i32 }
+                },
+            )
+            .collect();
+        def.record_sizes(self.ir, &mut self.pending.properties, &operands, &results);
+        for _ in self.op().region_count(self.ir)..def.fixed_regions() {
+            self.empty_region();
         }
         if let Some(infer) = def.hooks.infer_types.filter(|_| self.pending.result_types.is_empty())
         {
@@ -32,64 +76,13 @@ impl OpParser<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn implied_type(&self, def: &'static OpDef, field: Field) -> Option<Type> {
-        def.implied_type(self.ir, field, &|other| match other {
+    #[inline(always)]
+    fn implied_type(&self, def: &'static OpDef, field: Field) -> ParseResult<Type> {
+        let given = |other| match other {
             Field::Attr(_) => self.given_attribute(other)?.ty(self.ir),
-            _ => self.given_types(other).next(),
-        })
-    }
-
-    /// Finds the values of one group of operands, and returns how many there are.
-    #[inline]
-    fn resolve_group(&mut self, def: &'static OpDef, group: u8) -> ParseResult<i32> {
-        let field = Field::Operand(group);
-        let (count, type_count) = (self.operand_count(field), self.given_types(field).count());
-        let implied = match type_count {
-            _ if type_count == count => None,
-            0 => Some(self.implied_type(def, field).ok_or_else(|| self.untyped(field))?),
-            _ => return Err(self.miscounted(field, count, type_count)),
+            _ => self.pending.tallies[self.pending.group(other)].first_type,
         };
-        let mut next_type = 0;
-        for index in 0..self.pending.operands.len() {
-            let (owner, operand) = self.pending.operands[index];
-            if owner == group {
-                let ty = implied.unwrap_or_else(|| {
-                    let types = &self.pending.types;
-                    next_type += 1 + types[next_type..]
-                        .iter()
-                        .take_while(|(owner, _)| *owner != field)
-                        .count();
-                    types[next_type - 1].1
-                });
-                let value = self.resolve(operand, ty)?;
-                self.pending.resolved_operands.push(value);
-            }
-        }
-        Ok(count as i32)
-    }
-
-    /// Adds the types of one group of results, and returns how many there are.
-    #[inline]
-    fn collect_results(
-        &mut self,
-        def: &'static OpDef,
-        field: Field,
-        declared: &ValueDef,
-    ) -> ParseResult<i32> {
-        let pending = &mut *self.pending;
-        let before = pending.result_types.len();
-        for &(_, ty) in pending.types.iter().filter(|(owner, _)| *owner == field) {
-            pending.result_types.push(ty);
-        }
-        if pending.result_types.len() == before
-            && declared.arity == Arity::One
-            && def.hooks.infer_types.is_none()
-        {
-            let ty = self.implied_type(def, field).ok_or_else(|| self.untyped(field))?;
-            self.pending.result_types.push(ty);
-        }
-        Ok((self.pending.result_types.len() - before) as i32)
+        def.implied_type(self.ir, field, &given).ok_or_else(|| self.untyped(field))
     }
 
     #[cold]
@@ -101,7 +94,7 @@ impl OpParser<'_> {
     }
 
     #[cold]
-    fn miscounted(&self, field: Field, operands: usize, types: usize) -> crate::Diagnostic {
+    fn miscounted(&self, field: Field, operands: u32, types: u32) -> crate::Diagnostic {
         let name = self.def().field_name(field);
         self.op_error(format_args!("has {operands} operands for '{name}', but {types} types"))
     }

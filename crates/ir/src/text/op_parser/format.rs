@@ -12,6 +12,11 @@ impl OpParser<'_> {
             match *element {
                 Element::Literal { token, .. } => self.expect(token)?,
                 Element::Space | Element::Newline => {}
+                Element::Operand(field) => self.operand(field)?,
+                Element::Type(field) if self.def().values(field).declared.is_none() => {
+                    self.type_of(field)?;
+                }
+                Element::Type(field) => self.types_for(&[field], false)?,
                 Element::Operands(fields) => {
                     self.spread(fields, |p, _| p.at_operand(), Self::operand)?
                 }
@@ -58,7 +63,8 @@ impl OpParser<'_> {
             .find(|element| !matches!(element, Element::Space | Element::Newline));
         match first {
             Some(Element::Literal { token, .. }) => self.at(token),
-            Some(Element::Operands(_)) => self.at_operand(),
+            Some(Element::Operand(_) | Element::Operands(_)) => self.at_operand(),
+            Some(&Element::Type(field)) => self.at_type_for(field, false),
             Some(&Element::Types { fields, qualified }) => self.at_type_for(fields[0], qualified),
             Some(&Element::Attr { qualified: true, .. }) => self.at_attr(),
             Some(&Element::Attr { index, .. }) => {
@@ -72,7 +78,7 @@ impl OpParser<'_> {
     }
 
     /// Parses one list for several groups, of which only the last may have any length.
-    #[inline]
+    #[inline(never)]
     fn spread(
         &mut self,
         fields: &[Field],
@@ -100,7 +106,7 @@ impl OpParser<'_> {
         self.at_type() || !qualified && self.def().values(field).declared.is_some() && self.at("<")
     }
 
-    #[inline]
+    #[inline(never)]
     fn types_for(&mut self, fields: &[Field], qualified: bool) -> ParseResult<()> {
         self.spread(
             fields,
@@ -150,7 +156,7 @@ impl OpParser<'_> {
         let mut types = types.iter();
         for field in fields {
             let share = types.by_ref().take(if is_single(field) { 1 } else { spare });
-            self.pending.types.extend(share.map(|&ty| (*field, ty)));
+            share.for_each(|&ty| self.push_type(*field, ty));
         }
         types.len() == 0
     }

@@ -1,18 +1,21 @@
 //! The generic form, which every op has.
 
+use std::borrow::Cow;
 use std::mem;
 
 use super::OpParser;
 use crate::text::ParseResult;
 
-use crate::{Attribute, Field, OpDef, OpName, Type};
+use crate::{Attribute, OpDef, OpName, Type};
 
 impl OpParser<'_> {
     pub(super) fn generic_op(&mut self) -> ParseResult<()> {
         let location = self.here();
         let name = self.quoted_name()?;
         self.begin(name, location, None);
-        self.each_between("(", ")", |p| p.operand(Field::Operand(0)))?;
+        self.each_between("(", ")", |p| {
+            p.operand_name().map(|name| p.pending.operands.push((0, name)))
+        })?;
         if self.eat("[") {
             if !self.op().might_have_trait::<crate::Terminator>(self.ir) {
                 return Err(self.op_error("is not a terminator, so it cannot have successors"));
@@ -39,8 +42,11 @@ impl OpParser<'_> {
 
     fn quoted_name(&mut self) -> ParseResult<OpName> {
         let (cx, location) = (self.text.context(), self.here());
-        let bytes = self.text.string()?;
-        cx.admitted_op(&bytes).map_err(|message| self.error_at(location, message))
+        let name = match self.text.string()? {
+            Cow::Borrowed(name) => self.recent_ops.get(name, || cx.admitted_op(name)),
+            Cow::Owned(name) => cx.admitted_op(&name),
+        };
+        name.map_err(|message| self.error_at(location, message))
     }
 
     fn distribute_properties(

@@ -7,6 +7,7 @@ mod finish;
 mod format;
 mod generic;
 mod names;
+mod recent_ops;
 mod region;
 
 use std::ops::{Deref, DerefMut};
@@ -26,8 +27,10 @@ pub struct OpParser<'a> {
     ir: &'a mut Ir,
     scope: region::Scope,
     names: names::Names<'a>,
+    recent_ops: recent_ops::RecentOps<'a>,
     /// The op at hand. Those of the enclosing ops wait on the call stack.
     pending: Box<Pending<'a>>,
+    #[expect(clippy::vec_box, reason = "each region swaps one in, which should be cheap")]
     spare: Vec<Box<Pending<'a>>>,
     late_locations: Vec<(Located, DeferredLocation<'a>)>,
     /// The function bodies left for other threads, if this parser leaves any.
@@ -41,8 +44,14 @@ struct Pending<'a> {
     /// The declaration, if the op is in custom form.
     def: Option<&'static OpDef>,
     results: Vec<names::ResultGroup<'a>>,
+    /// Each with the position of its group in `tallies`.
     operands: Vec<(u8, OperandName<'a>)>,
-    types: Vec<(Field, Type)>,
+    types: Vec<(u8, Type)>,
+    /// One for each declared group of operands, and then of results.
+    tallies: Vec<Tally>,
+    operand_groups: u8,
+    /// Whether `operands` or `types` are out of the order of their groups.
+    is_shuffled: bool,
     properties: Vec<Option<Attribute>>,
     attrs: Vec<NamedAttr>,
     successors: Vec<BlockKey>,
@@ -50,6 +59,26 @@ struct Pending<'a> {
     result_types: Vec<Type>,
     /// Scratch space for the operand types of a function type.
     operand_types: Vec<Type>,
+}
+
+/// What custom syntax has given for one group.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    operands: u32,
+    types: u32,
+    first_type: Option<Type>,
+}
+
+impl Pending<'_> {
+    #[inline(always)]
+    #[track_caller]
+    fn group(&self, field: Field) -> usize {
+        match field {
+            Field::Operand(group) => group as usize,
+            Field::Result(group) => self.operand_groups as usize + group as usize,
+            _ => panic!("the field is neither operands nor results"),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +94,7 @@ impl<'a> OpParser<'a> {
             text,
             ir,
             names: names::Names::default(),
+            recent_ops: Default::default(),
             pending: Box::default(),
             spare: Vec::new(),
             late_locations: Vec::new(),
@@ -119,7 +149,7 @@ impl<'a> OpParser<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
         /// So many ops are a fair sample of a body.
         const SAMPLE: usize = 1 << 12;
@@ -137,17 +167,31 @@ impl<'a> OpParser<'a> {
         pending.resolved_operands.clear();
         pending.result_types.clear();
         pending.properties.clear();
-        pending
-            .properties
-            .extend(name.info(cx).map_or(&[None][..], |info| info.initial_properties(cx)));
+        for &property in name.info(cx).map_or(&[None][..], |info| info.initial_properties(cx)) {
+            pending.properties.push(property);
+        }
+        if let Some(def) = def {
+            (pending.operand_groups, pending.is_shuffled) = (def.operands.len() as u8, false);
+            pending.tallies.clear();
+            for _ in 0..def.operands.len() + def.results.len() {
+                pending.tallies.push(Tally::default());
+            }
+        }
     }
 
     #[inline]
     fn custom_op(&mut self) -> ParseResult<()> {
         let (cx, location) = (self.text.context(), self.here());
         let Some(word) = self.text.identifier() else { return Err(self.expected("an operation")) };
-        let name = self.custom_name(word).ok_or_else(|| self.unknown_custom_op(word, location))?;
-        let def = name.info(cx).expect("the name is registered").def();
+        let name = self.recent_ops.get(word, || cx.registry().op_by_bytes(word).ok_or(()));
+        let name = name
+            .ok()
+            .filter(|name| name.index().is_some())
+            .or_else(|| self.in_default_dialect(word));
+        let Some((name, info)) = name.and_then(|name| Some((name, name.info(cx)?))) else {
+            return Err(self.unknown_custom_op(word, location));
+        };
+        let def = info.def();
         self.begin(name, location, Some(def));
         match def.hooks.syntax {
             Some((parse, _)) => parse(self)?,
@@ -159,16 +203,12 @@ impl<'a> OpParser<'a> {
         self.finish_custom(def)
     }
 
-    #[inline]
-    fn custom_name(&self, word: &[u8]) -> Option<OpName> {
-        let registry = self.text.context().registry();
-        registry.op_by_bytes(word).or_else(|| {
-            let mut full =
-                smallvec::SmallVec::<[u8; 64]>::from_slice(self.scope.default_dialect.as_bytes());
-            full.push(b'.');
-            full.extend_from_slice(word);
-            registry.op_by_bytes(&full).filter(|_| !word.contains(&b'.'))
-        })
+    fn in_default_dialect(&self, word: &[u8]) -> Option<OpName> {
+        let mut full =
+            smallvec::SmallVec::<[u8; 64]>::from_slice(self.scope.default_dialect.as_bytes());
+        full.push(b'.');
+        full.extend_from_slice(word);
+        self.context().registry().op_by_bytes(&full).filter(|_| !word.contains(&b'.'))
     }
 
     #[cold]
@@ -178,7 +218,7 @@ impl<'a> OpParser<'a> {
             Some((dialect, _)) if !self.context().registry().has_dialect(dialect.as_bytes()) => {
                 format!(
                     "the dialect '{dialect}' is not registered, so '{word}' can only be read in generic form; \
-                 `mlir-opt --mlir-print-op-generic` converts a file to it"
+                     `mlir-opt --mlir-print-op-generic` converts a file to it"
                 )
             }
             _ => {

@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses the use of a value, to be given to [`push_operand`](OpParser::push_operand).
-    #[inline]
+    #[inline(always)]
     pub fn operand_name(&mut self) -> ParseResult<OperandName<'a>> {
         let location = self.here();
         let name = self.sigil_name(b'%')?;
@@ -86,7 +86,7 @@ impl<'a> OpParser<'a> {
     }
 
     /// The value that `operand` names, which must have the type `ty`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(
         &mut self,
         operand: OperandName<'a>,
@@ -145,7 +145,7 @@ impl<'a> OpParser<'a> {
     }
 
     /// Gives `name` to `values`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(
         &mut self,
         name: &'a [u8],

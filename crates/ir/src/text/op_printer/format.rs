@@ -15,6 +15,14 @@ impl OpPrinter<'_> {
                 Element::Literal { printed, .. } => self.text.text(printed),
                 Element::Space => self.text.byte(b' '),
                 Element::Newline => self.newline(),
+                Element::Operand(field) => self.value(op.operand(ir, op.position(ir, def, field))),
+                Element::Type(field) => {
+                    let all =
+                        if let Field::Result(_) = field { op.results(ir) } else { op.operands(ir) };
+                    if let Some(ty) = all.types().nth(op.position(ir, def, field)) {
+                        self.declared_type(def.values(field).declared, ty);
+                    }
+                }
                 Element::Operands(&[field]) => self.values(op.group(ir, field)),
                 Element::Operands(fields) => self.values(groups(fields)),
                 Element::Types { fields: &[field], qualified } => {

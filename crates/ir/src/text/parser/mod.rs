@@ -124,7 +124,16 @@ impl<'a> Parser<'a> {
     /// Whether the next token is this punctuation or this whole keyword.
     #[inline(always)]
     pub fn at(&self, token: &str) -> bool {
-        let Some(after) = self.rest().strip_prefix(token.as_bytes()) else { return false };
+        // Most tests fail at the first byte, and most tokens have no other.
+        let after = match (self.rest(), token.as_bytes()) {
+            ([next, after @ ..], [only]) if next == only => after,
+            (rest @ [next, ..], [first, ..])
+                if next == first && rest.starts_with(token.as_bytes()) =>
+            {
+                &rest[token.len()..]
+            }
+            _ => return token.is_empty(),
+        };
         match token.as_bytes() {
             b"-" => !after.starts_with(b">"),
             b"{" => !after.starts_with(b"-#"),
@@ -166,7 +175,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a name such as `%x` or `^bb1`, and returns it without its `sigil`.
-    #[inline]
+    #[inline(always)]
     pub fn sigil_name(&mut self, sigil: u8) -> ParseResult<&'a [u8]> {
         if let Some((&first, after)) = self.rest().split_first()
             && first == sigil
@@ -179,7 +188,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the `#3` that picks one result of a group, if it is next.
-    #[inline]
+    #[inline(always)]
     pub fn result_number(&mut self) -> ParseResult<Option<u32>> {
         if self.peek() != b'#' || !self.ahead(1).is_ascii_digit() {
             return Ok(None);
