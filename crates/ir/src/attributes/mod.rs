@@ -51,6 +51,9 @@ impl Attribute {
     /// The value and the type of an integer.
     #[inline]
     pub fn as_int(self, cx: &Context) -> Option<(Int, Type)> {
+        if let Some((value, ty)) = self.small_int() {
+            return Some((Int::new(ty.int_width().unwrap_or(64), value), ty));
+        }
         if let AttrKind::Integer(value, ty) = self.kind(cx) { Some((value, ty)) } else { None }
     }
 

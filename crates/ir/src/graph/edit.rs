@@ -52,6 +52,14 @@ impl InsertPoint {
     }
 }
 
+/// Several times quicker than `Iterator::collect`, for a list of one or two.
+#[inline(always)]
+pub(super) fn collect(values: impl IntoIterator<Item = Value>) -> SmallVec<[Value; 4]> {
+    let mut list = SmallVec::new();
+    values.into_iter().for_each(|value| list.push(value));
+    list
+}
+
 /// A resolved [`InsertPoint`].
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -299,7 +307,7 @@ impl Op {
     #[inline]
     #[track_caller]
     pub fn replace_uses(self, ir: &mut Ir, values: impl IntoIterator<Item = Value>) {
-        let values: SmallVec<[Value; 4]> = values.into_iter().collect();
+        let values = collect(values);
         let count = self.results(ir).len();
         assert!(
             values.len() == count,

@@ -121,7 +121,10 @@ impl Op {
     #[inline(always)]
     #[track_caller]
     pub fn operand(self, ir: &Ir, index: usize) -> Value {
-        self.expect(ir, self.operands(ir).get(index), "operand", index)
+        let (data, body) = ir.op_in_body(self);
+        body.value(
+            body.operands[self.expect(ir, data.operands.get(index), "operand", index)].target,
+        )
     }
 
     /// The results.
@@ -136,7 +139,8 @@ impl Op {
     #[inline(always)]
     #[track_caller]
     pub fn result(self, ir: &Ir, index: usize) -> Value {
-        self.expect(ir, self.results(ir).get(index), "result", index)
+        let (data, body) = ir.op_in_body(self);
+        body.value(self.expect(ir, data.results.get(index), "result", index))
     }
 
     /// Whether any result is used.
@@ -145,6 +149,17 @@ impl Op {
     pub fn is_used(self, ir: &Ir) -> bool {
         let (data, body) = ir.op_in_body(self);
         body.values[data.results].iter().any(|value| value.first_use != crate::storage::END)
+    }
+
+    /// Whether an operand is one of the op's own results, as it may be in a graph region or in code
+    /// that never runs.
+    #[inline]
+    #[track_caller]
+    pub fn uses_itself(self, ir: &Ir) -> bool {
+        let (data, body) = ir.op_in_body(self);
+        body.operands[data.operands]
+            .iter()
+            .any(|operand| data.results.range().contains(&operand.target))
     }
 
     /// The op of each use of each result.
@@ -233,6 +248,13 @@ impl Op {
     pub fn inner_body(self, ir: &Ir) -> Option<BodyId> {
         let (data, body) = ir.op_in_body(self);
         body.structure(data)?.inner
+    }
+
+    /// The regions of an isolated op and all those in them, short of other isolated ops, in no
+    /// particular order. It takes no walk over the ops.
+    pub fn body_regions(self, ir: &Ir) -> impl Iterator<Item = Region> {
+        let body = self.inner_body(ir).into_iter();
+        body.flat_map(|body| ir.body(body).regions.keys().map(move |key| Region { key, body }))
     }
 
     /// How many ops an isolated op holds, not counting those inside other isolated ops. This is a

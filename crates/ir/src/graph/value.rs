@@ -78,8 +78,10 @@ impl Value {
     #[inline]
     #[track_caller]
     pub fn constant_attr(self, ir: &Ir) -> Option<Attribute> {
-        let op = self.defining_op(ir).filter(|op| op.has_trait::<ConstantLike>(ir))?;
-        *op.properties(ir).first()?
+        let body = ir.body(self.body);
+        let Definer::Op(op) = body.live_value(self).definer else { return None };
+        let data = body.ops.get(op)?;
+        data.name.info(ir)?.has_trait::<ConstantLike>().then(|| body.properties[data.properties])?
     }
 
     /// The constant that the value equals, if there is one and it is a `T`.
@@ -302,7 +304,7 @@ impl<'a> Values<'a> {
     /// The values in a list that does not borrow the IR, and is on the stack when it is short.
     #[inline]
     pub fn to_vec(&self) -> SmallVec<[Value; 4]> {
-        self.clone().collect()
+        super::edit::collect(self.clone())
     }
 }
 

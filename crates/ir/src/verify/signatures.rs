@@ -4,9 +4,9 @@
 use super::{declaration, structure};
 use crate::mixer::mix;
 use crate::storage::{Body, END, OpData, Span};
-use crate::{Attribute, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
+use crate::{Attribute, ConstantLike, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
-const SLOTS: usize = 256;
+const SLOTS: usize = 128;
 /// The table is set up only after this many ops, which spares tiny functions the cost.
 const WARM_UP: u8 = 16;
 
@@ -36,13 +36,22 @@ impl Signature {
         for (at, result) in results.iter().enumerate() {
             types[operands.len() + at] = result.ty;
         }
-        let count = data.name.info(ir).map_or(0, |info| info.def().attrs.len());
+        let info = data.name.info(ir);
+        let count = info.map_or(0, |info| info.def().attrs.len());
         let stored = &body.properties[Span { start: data.properties, len: count as u32 }];
         if count > properties.len() {
             return None;
         }
         for (at, property) in properties.iter_mut().enumerate() {
             *property = stored.get(at).copied().flatten();
+        }
+        // Every constant has another value. What its declaration asks of that is asked apart.
+        if let (Some(info), Some(value)) =
+            (info.filter(|info| info.has_trait::<ConstantLike>()), properties[0])
+        {
+            ((info.def().attrs[0].syntax.accepts)(ir, value) && value.ty(ir) == Some(types[0]))
+                .then_some(())?;
+            properties[0] = Some(Attribute::UNIT);
         }
         let counts = (operands.len() as u16, results.len() as u16);
         Some(Self { name: data.name, counts, types, properties })

@@ -139,13 +139,8 @@ impl Watchdog {
     /// Whether `op` must not be rewritten, because it depends on a cycle of uses.
     #[inline]
     pub fn forbids(&mut self, ir: &Ir, op: Op) -> bool {
-        let (mut operands, mut results) = (op.operands(ir), op.results(ir));
-        let uses_itself = match (results.next(), results.len()) {
-            (None, _) => false,
-            (Some(only), 0) => operands.any(|operand| operand == only),
-            _ => operands.any(|operand| operand.defining_op(ir) == Some(op)),
-        };
-        uses_itself || (self.fuel > 0 || !self.left_alone.is_empty()) && self.suspects(ir, op)
+        op.uses_itself(ir)
+            || (self.fuel > 0 || !self.left_alone.is_empty()) && self.suspects(ir, op)
     }
 
     #[cold]

@@ -151,7 +151,7 @@ impl Worklist {
                 return;
             }
             match self.marks.get_mut(ancestor) {
-                Some(mark) if mark.is_waiting => {}
+                Some(mark) if mark.is_waiting => continue,
                 Some(mark) if mark.revisits == MOST_REVISITS => return,
                 Some(mark) => mark.revisits += 1,
                 None => {}

@@ -44,7 +44,7 @@ impl fmt::Display for RegionSimplify {
     }
 }
 
-/// A region and then those in it, outer before inner, short of nested isolated ops.
+/// A region and those in it, short of nested isolated ops.
 pub(crate) struct Regions(SmallVec<[Region; 4]>);
 
 impl Regions {
@@ -54,6 +54,10 @@ impl Regions {
     }
 
     pub fn within(ir: &Ir, region: Region) -> Self {
+        let owner = region.parent(ir);
+        if owner.inner_body(ir).is_some() && owner.region_count(ir) == 1 {
+            return Self(owner.body_regions(ir).collect());
+        }
         let mut all = Self::flat(region);
         for op in Walker::pre_order_in(ir, region).outside_isolated().iter(ir) {
             if op.has_regions(ir) && op.inner_body(ir).is_none() {

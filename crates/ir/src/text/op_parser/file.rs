@@ -159,6 +159,7 @@ impl<'a> Postponed<'a> {
         (0..self.depth).try_for_each(|_| text.enter())?;
         let outer = self.setting.region.parent(ir).body;
         let mut parser = OpParser::new(text, ir, outer);
+        parser.known_end = (self.start.offset(), self.end.offset());
         parser.braced_region(self.setting, &self.arguments)?;
         if parser.mark() != self.end {
             return Err(parser.error("the region does not end at the matching brace"));

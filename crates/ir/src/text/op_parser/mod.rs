@@ -33,6 +33,8 @@ pub struct OpParser<'a> {
     #[expect(clippy::vec_box, reason = "each region swaps one in, which should be cheap")]
     spare: Vec<Box<Pending<'a>>>,
     late_locations: Vec<(Located, DeferredLocation<'a>)>,
+    /// The offsets at which the body that was last measured starts and ends.
+    known_end: (usize, usize),
     /// The function bodies left for other threads, if this parser leaves any.
     postponed: Option<Vec<file::Postponed<'a>>>,
 }
@@ -98,6 +100,7 @@ impl<'a> OpParser<'a> {
             pending: Box::default(),
             spare: Vec::new(),
             late_locations: Vec::new(),
+            known_end: (usize::MAX, 0),
             postponed: None,
         }
     }
@@ -151,11 +154,11 @@ impl<'a> OpParser<'a> {
 
     #[inline(always)]
     fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
-        /// So many ops are a fair sample of a body.
-        const SAMPLE: usize = 1 << 12;
+        /// So many ops are a first sample of a body.
+        const SAMPLE: usize = 30;
         let body = self.body();
         let key = body.add_op(name, location);
-        if body.ops.len() == SAMPLE && body.ops.capacity() < 2 * SAMPLE {
+        if body.ops.len() >= body.ops.capacity().max(SAMPLE) {
             self.reserve_rest_of_body();
         }
         let (cx, pending) = (self.text.context(), &mut *self.pending);

@@ -223,24 +223,27 @@ impl<'a> OpParser<'a> {
         Ok(())
     }
 
-    /// Foretells the size of a large body from the share of its text that has been read.
+    /// Foretells the size of a body that has run out of room from the share of its text that has
+    /// been read.
     #[cold]
     pub(super) fn reserve_rest_of_body(&mut self) {
-        /// Passes add some ops, and room that is never used costs no memory.
-        const SLACK: f64 = 1.25;
-        /// The rest may be one huge constant.
-        const MOST_TIMES: f64 = 1024.0;
+        /// A few ops are a poor sample, and the rest of the text may be one huge constant.
+        const MOST_TIMES: f64 = 128.0;
+        /// Passes add some ops.
+        const SLACK: f64 = 1.2;
         let (start, here) = (self.scope.start, self.mark());
-        self.seek(start);
-        let end = if self.skip_braces() { self.offset() } else { self.source().text().len() };
-        self.seek(here);
-        let times = SLACK * end.saturating_sub(here.offset()) as f64
-            / (here.offset() - start.offset()) as f64;
-        let times = times.min(MOST_TIMES);
+        if self.known_end.0 != start.offset() {
+            self.seek(start);
+            let end = if self.skip_braces() { self.offset() } else { self.source().text().len() };
+            self.known_end = (start.offset(), end);
+            self.seek(here);
+        }
+        let share = (here.offset() - start.offset()) as f64
+            / (self.known_end.1.max(here.offset()) - start.offset()) as f64;
+        let times = (SLACK / share - 1.0).min(MOST_TIMES);
         self.body().expect_growth(times);
-        self.names
-            .values
-            .reserve(((self.names.values.len() - self.scope.value_floor) as f64 * times) as usize);
+        let names = self.names.values.len() - self.scope.value_floor;
+        self.names.values.reserve((names as f64 * times) as usize);
     }
 
     fn add_argument(&mut self, block: BlockKey, argument: &RegionArgument<'a>) -> ParseResult<()> {
