@@ -1,6 +1,6 @@
 //! A map together with its operands, and the standard form of such a pair.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use plica_ir::affine::{AffineExpr, AffineMap, Variable};
 use plica_ir::{Builder, Edit, Field, FoldContext, IndexValue, Ir, Op, Value};
 use smallvec::{SmallVec, smallvec};
@@ -159,15 +159,6 @@ impl AppliedMap {
     pub(super) fn over(&self, operands: Operands, variables: &[AffineExpr]) -> Self {
         let new = |variable: Variable| variables[variable.operand_index(self.map.dims())].clone();
         operands.apply(self.map.results().iter().map(|expr| expr.substitute(new)))
-    }
-
-    /// Keeps only the first of equal results.
-    pub(super) fn without_repeated_results(self) -> Self {
-        if self.map.results().len() < 2 {
-            return self;
-        }
-        let (map, mut seen) = (self.map.clone(), HashSet::new());
-        self.with_results(map.results().iter().filter(|&expr| seen.insert(expr)).cloned())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use hashbrown::HashSet;
 use plica_ir::affine::{AffineExpr, AffineMap, Flattener, LinearForm};
 use plica_ir::{constraint::Index, *};
 use smallvec::SmallVec;
@@ -94,7 +95,10 @@ fn apply_only_result(op: Op, b: &mut Builder) -> Option<()> {
 }
 
 fn drop_repeated_results(op: Op, b: &mut Builder) -> Option<()> {
-    FIELDS.rewrite(b, op, |_, applied| Some(applied.without_repeated_results()))
+    FIELDS.rewrite(b, op, |ir, applied| {
+        let (results, mut seen) = (FIELDS.map(ir, op).results(), HashSet::new());
+        Some(applied.with_results(results.iter().filter(|&expr| seen.insert(expr)).cloned()))
+    })
 }
 
 /// A result that is itself a minimum gives way to the results of that, and likewise for a maximum.

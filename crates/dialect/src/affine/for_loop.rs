@@ -193,7 +193,7 @@ impl Bound {
         op.require(ir, !map.results().is_empty(), "needs a result in the map of each bound")
     }
 
-    /// A simpler form of the bound, if there is one.
+    /// A simpler form of the bound, if there is one with another map.
     fn simplified(self, cx: &FoldContext, op: Op) -> Option<AppliedMap> {
         let map = self.fields.map(cx, op);
         if map.inputs() == 0 && map.as_constant().is_some() {
@@ -212,7 +212,9 @@ impl Bound {
                 new.without_outdone_results(cx, extremum).composed(cx, op).normalized(cx, op)
             }
         };
-        Some(new.without_repeated_results()).filter(|new| *new != old)
+        let mut results = new.map.results().to_vec();
+        results.dedup();
+        Some(new.with_results(results)).filter(|new| new.map != old.map)
     }
 }
 
