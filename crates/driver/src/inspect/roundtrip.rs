@@ -22,9 +22,11 @@ pub fn check(ir: &Ir, root: Op, fresh: impl Fn() -> Context) -> Result<(), Diagn
                 line.map_or(String::new(), |l| format!("\n  {l}"))
             ))
         })?;
-        let again = print(&copy, parsed, &flags(true));
-        if again != original {
-            let difference = lines(&original).zip(lines(&again)).find(|(old, new)| old != new);
+        // Custom syntax has no place for the locations of some arguments, such as a loop's.
+        let compared = PrintFlags { debug_info: form == "generic", ..flags(true) };
+        let (before, again) = (print(ir, root, &compared), print(&copy, parsed, &compared));
+        if again != before {
+            let difference = lines(&before).zip(lines(&again)).find(|(old, new)| old != new);
             let (old, new) = difference.unwrap_or_default();
             return Err(fault(format!("the IR differs\n  before: {old}\n  after:  {new}")));
         }
