@@ -192,7 +192,13 @@ impl<'a> OpParser<'a> {
         }
         if !arguments.is_empty() || !matches!(self.peek(), b'^' | b'}') {
             let entry = self.unlabelled_block();
-            arguments.iter().try_for_each(|argument| self.add_argument(entry, argument))?;
+            for argument in arguments {
+                if self.names.forward.contains_key(&(argument.name, 0)) {
+                    let message = "this name is already used before the region that defines it";
+                    return Err(self.error_at(argument.place, message));
+                }
+                self.add_argument(entry, argument)?;
+            }
             self.operations(entry)?;
         }
         while self.peek() == b'^' {
