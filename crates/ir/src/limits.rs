@@ -6,7 +6,8 @@
 pub struct Limits {
     /// How deep regions, types, attributes and locations may nest. The default is 10,000.
     pub nesting: u32,
-    /// How deep an affine expression may nest. The default is 10,000.
+    /// How deep the operators of an affine expression may nest, where a sum of any length is one
+    /// level. The algebra recurses that deep on the thread's own stack. The default is 256.
     pub affine_nesting: u32,
     /// The widest integer type, in bits. The default is 16,777,215, the most a type can express.
     pub integer_width: u32,
@@ -22,7 +23,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             nesting: 10_000,
-            affine_nesting: 10_000,
+            affine_nesting: 256,
             integer_width: crate::Type::MAX_INT_WIDTH,
             literal_length: 100_000,
             op_results: 1 << 24,

@@ -39,6 +39,7 @@ impl<'a> Parser<'a> {
                 partial.negations += 1;
             }
             if self.eat("(") {
+                let limit = self.cx.registry().limits().nesting as usize;
                 if suspended.len() >= limit {
                     return Err(self.too_deep(limit));
                 }
