@@ -2,10 +2,11 @@
 
 use hashbrown::HashMap;
 use plica_ir::affine::{AffineExpr, AffineMap, Variable};
-use plica_ir::{Builder, Edit, Field, FoldContext, IndexValue, Ir, Op, Value};
+use plica_ir::{Builder, Edit, Field, FoldContext, IndexValue, Ir, Op, OpState, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Role;
+use super::roles::is_only_dimension;
 
 /// An affine map with a value for each of its dimensions and symbols.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,11 +97,10 @@ impl AppliedMap {
     /// constants are written into the map, and no operand is unused or repeated.
     #[must_use]
     pub fn normalized(self, ir: &Ir, user: Op) -> Self {
-        let is_symbol = |value| Role::Symbol.admits(ir, user, value);
+        let is_symbol = |value| Role::Symbol.plainly_admits(ir, user, value);
         let promoted = self.recast(Role::Symbol, is_symbol);
-        let demoted = promoted.clone().recast(Role::Dimension, |value| {
-            !Role::Symbol.may_admit(ir, user, value) && Role::Dimension.admits(ir, user, value)
-        });
+        let demoted =
+            promoted.clone().recast(Role::Dimension, |it| is_only_dimension(ir, user, it));
         if demoted.map.is_well_formed() { demoted } else { promoted }.compacted(ir)
     }
 
@@ -207,9 +207,9 @@ impl MapFields {
     ) -> Option<()> {
         let old = self.get(b, op);
         let new = change(b, old.clone()).filter(|new| *new != old)?;
-        let copy = b.replace_with(op, op.to_state(b));
-        copy.set_discardable_attrs(b, &[]);
+        let copy = b.create(OpState { discardable: None, ..op.to_state(b) });
         self.edit(b, Edit::new(), new).apply(b, copy);
+        b.replace(op, copy.results(b).to_vec());
         Some(())
     }
 

@@ -4,10 +4,10 @@ use plica_ir::affine::{AffineExpr, AffineKind, AffineMap, AffineOp, Variable};
 use plica_ir::text::{Directive, OpParser, OpPrinter, ParseResult};
 use plica_ir::{constraint::Index, *};
 
+use super::AppliedMap;
 use super::applied_map::MapFields;
-use super::roles::verify_count;
+use super::roles::{is_only_dimension, verify_count};
 use super::syntax::{parse_applied, print_operands};
-use super::{AppliedMap, Role};
 
 /// `#map(%i)[%n]`, as `custom<MapWithOperands>($map, $operands)`.
 pub(super) struct MapWithOperands;
@@ -50,9 +50,7 @@ impl Verify for Apply {
         verify_count(ir, *self, map.inputs(), self.inputs(ir).len())?;
         self.require(ir, map.results().len() == 1, "needs a map with exactly one result")?;
         // Operands that fit neither role are allowed: the result then fits neither.
-        let is_only_dimension = |value| {
-            !Role::Symbol.may_admit(ir, *self, value) && Role::Dimension.admits(ir, *self, value)
-        };
+        let is_only_dimension = |value| is_only_dimension(ir, *self, value);
         let misplaced = self.inputs(ir).skip(map.dims() as usize).any(is_only_dimension);
         self.require(ir, !misplaced, "has a symbol that depends on a loop counter")
     }

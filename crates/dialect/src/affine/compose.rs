@@ -12,7 +12,7 @@ use super::{AppliedMap, Apply, DelinearizeIndex, Role};
 pub(super) const MAX_SIZE: u32 = 512;
 /// Nor does one nest an expression deeper than this.
 const MAX_DEPTH: u32 = 64;
-/// A chain of definitions that is longer than this may be a cycle, and waits until it is shorter.
+/// A map with more definitions behind it than this is left alone, as they may form a cycle.
 const MAX_STEPS: usize = 1024;
 
 /// Whether `new` is small enough to stand for `old`.
@@ -48,7 +48,7 @@ impl AppliedMap {
             .find(|&op| is_candidate(op))?;
         let mut composition =
             Composition { ir, operands: Operands::of(self), results: self.map.results().into() };
-        let (mut dim, mut symbol, mut steps) = (0, 0, 0);
+        let (mut dim, mut symbol, mut steps, mut changed) = (0, 0, 0, false);
         loop {
             let (variable, value) = if let Some(&value) = composition.operands.dims.get(dim) {
                 dim += 1;
@@ -57,10 +57,13 @@ impl AppliedMap {
                 symbol += 1;
                 (AffineExpr::symbol(symbol as u32 - 1), value)
             } else {
-                return (steps > 0).then(|| composition.operands.apply(composition.results));
+                return changed.then(|| composition.operands.apply(composition.results));
             };
-            let done = composition.inline(&variable, value).or_else(|| composition.rejoin(value));
-            steps += usize::from(done.is_some());
+            if value.defining_op(ir).is_some_and(is_candidate) {
+                let done =
+                    composition.inline(&variable, value).or_else(|| composition.rejoin(value));
+                (steps, changed) = (steps + 1, changed || done.is_some());
+            }
             if steps > MAX_STEPS {
                 return None;
             }

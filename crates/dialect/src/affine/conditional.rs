@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::roles::verify_operands;
 use super::syntax::{parse_operands, print_operands};
-use super::{AppliedMap, Apply, Yield};
+use super::{AppliedMap, Apply, Yield, is_independent};
 use crate::structured::*;
 
 /// Runs its first region if the operands are a point of an integer set, and otherwise its second,
@@ -118,7 +118,11 @@ fn take_known_branch(op: If, b: &mut Builder) -> Option<()> {
     };
     let value = expr.as_constant().filter(|value| (0..=1).contains(value))?;
     match op.branch(b, value == 0) {
-        Point::Inside(region) => replace_by_block(b, *op, block_of(b, region), []),
+        Point::Inside(region) => {
+            let block = block_of(b, region);
+            is_independent(b, terminator_of(b, block), *op).then_some(())?;
+            replace_by_block(b, *op, block, []);
+        }
         Point::Outside => b.erase(op),
     }
     Some(())

@@ -4,7 +4,7 @@ use plica_ir::text::{Directive, OpParser, OpPrinter, ParseResult};
 use plica_ir::{constraint::Index, *};
 use smallvec::SmallVec;
 
-use super::{Disjoint, LinearizeIndex};
+use super::{Disjoint, LinearizeIndex, is_independent};
 use crate::arith::constant_index;
 use crate::mixed::{IndexList, Mixed, MixedList};
 
@@ -141,7 +141,8 @@ fn drop_unit_radices(op: DelinearizeIndex, b: &mut Builder) -> Option<()> {
 
 /// The op that put the index together, if it promises that its digits do not overlap.
 fn disjoint_source(ir: &Ir, op: DelinearizeIndex) -> Option<LinearizeIndex> {
-    op.index(ir).defined_by::<LinearizeIndex>(ir).filter(|source| source.disjoint(ir).0)
+    let source = op.index(ir).defined_by::<LinearizeIndex>(ir).filter(|it| it.disjoint(ir).0)?;
+    is_independent(ir, *source, *op).then_some(source)
 }
 
 /// The digits in `radices` of the index that `source` gives without its last `dropped` digits.

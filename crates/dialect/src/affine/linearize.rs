@@ -8,7 +8,8 @@ use plica_ir::{constraint::Index, *};
 use smallvec::SmallVec;
 
 use super::delinearize::{Basis, Radices, digits_of};
-use super::{AppliedMap, Apply, DelinearizeIndex, Role, applied_map};
+use super::roles::is_only_dimension;
+use super::{AppliedMap, Apply, DelinearizeIndex, Role, applied_map, is_independent};
 use crate::mixed::{IndexList, Mixed};
 
 /// Whether each digit is promised to be below its radix and, but for the first, not negative. It is
@@ -219,10 +220,7 @@ fn product(b: &mut Builder, next: Op, radices: &[Option<Mixed>]) -> Option<Mixed
 
 /// Whether an `affine.apply` before `user` can multiply `radices`.
 fn can_multiply(ir: &Ir, user: Op, radices: &[Option<Mixed>]) -> bool {
-    let varies = |radix: &&Option<Mixed>| {
-        matches!(**radix, Some(Mixed::Dynamic(value)) if !Role::Symbol.admits(ir, user, value)
-            && Role::Dimension.admits(ir, user, value))
-    };
+    let varies = |radix: &&Option<Mixed>| matches!(**radix, Some(Mixed::Dynamic(value)) if is_only_dimension(ir, user, value));
     static_product(radices).is_some() && radices.iter().filter(varies).count() < 2
 }
 
@@ -231,7 +229,9 @@ fn rejoin_digits(op: LinearizeIndex, b: &mut Builder) -> Option<()> {
     let radices = op.radices(b);
     let (start, run) = (0..radices.len()).find_map(|start| {
         let run = Run::at(b, op, &radices, start)?;
-        let is_usable = can_multiply(b, *op, &radices[start..][..run.produced.len()])
+        let is_usable = is_independent(b, *run.source, *run.source)
+            && is_independent(b, *run.source, *op)
+            && can_multiply(b, *op, &radices[start..][..run.produced.len()])
             && can_multiply(b, *op, &run.source.radices(b)[run.produced.clone()]);
         is_usable.then_some((start, run))
     })?;

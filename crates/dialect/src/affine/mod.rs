@@ -28,7 +28,7 @@ pub use extremum::{Max, Min};
 pub use for_loop::For;
 pub use linearize::{Disjoint, LinearizeIndex};
 pub use parallel::Parallel;
-use plica_ir::{Diagnostic, Dialect, HasParent, Ir, Pure, ReturnLike, Verify, dialect, op};
+use plica_ir::{Diagnostic, Dialect, HasParent, Ir, Op, Pure, ReturnLike, Verify, dialect, op};
 pub use roles::Role;
 
 /// The `affine` dialect.
@@ -50,8 +50,14 @@ pub struct Yield {
 
 impl Verify for Yield {
     fn verify(self, ir: &Ir) -> Result<(), Diagnostic> {
-        let fits = |parent: plica_ir::Op| parent.results(ir).types().eq(self.values(ir).types());
+        let fits = |parent: Op| parent.results(ir).types().eq(self.values(ir).types());
         let message = "needs operands of the types that the op around it has as results";
         self.require(ir, self.parent(ir).is_some_and(fits), message)
     }
+}
+
+/// Whether `user` has no result of `op` as an operand. Only where uses may come before definitions
+/// can an op use itself or its own user.
+fn is_independent(ir: &Ir, user: Op, op: Op) -> bool {
+    user.operands(ir).all(|value| value.defining_op(ir) != Some(op))
 }

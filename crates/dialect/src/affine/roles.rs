@@ -6,7 +6,7 @@ use plica_ir::affine::AffineMap;
 use plica_ir::*;
 use smallvec::SmallVec;
 
-use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel};
+use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Load, Parallel, Store};
 use crate::memref;
 use crate::mixed::Mixed;
 use crate::structured::is_defined_outside;
@@ -23,17 +23,17 @@ pub enum Role {
 impl Role {
     /// Whether `value` is known to fit the role in the maps of `user`.
     pub fn admits(self, ir: &Ir, user: Op, value: Value) -> bool {
-        Search::new(ir, user, false).holds(self, value)
+        Search::new(ir, user, Mode::Certain).holds(self, value)
     }
 
-    /// Like [`admits`](Self::admits), but an unregistered op is taken to be whatever would help.
-    pub(super) fn may_admit(self, ir: &Ir, user: Op, value: Value) -> bool {
-        Search::new(ir, user, true).holds(self, value)
+    /// Like [`admits`](Self::admits), but gives up on a long chain of definitions.
+    pub(super) fn plainly_admits(self, ir: &Ir, user: Op, value: Value) -> bool {
+        Search::new(ir, user, Mode::Quick).holds(self, value)
     }
 
     /// Checks that each of `operands` may have the role.
     pub(super) fn verify(self, ir: &Ir, op: Op, operands: Values) -> Result<(), Diagnostic> {
-        let mut search = Search::new(ir, op, true);
+        let mut search = Search::new(ir, op, Mode::Trusting);
         let Some(wrong) = operands.into_iter().find(|&value| !search.holds(self, value)) else {
             return Ok(());
         };
@@ -77,11 +77,50 @@ fn is_counter(ir: &Ir, value: Value) -> bool {
     owner.is::<Parallel>(ir) || (position == 0 && owner.is::<For>(ir))
 }
 
+/// Whether `value` is certainly a dimension for `user`, and certainly no symbol.
+pub(super) fn is_only_dimension(ir: &Ir, user: Op, value: Value) -> bool {
+    // A valid apply has no such value among its symbols, so without dimensions it gives none.
+    let may_be = match value.defining_op(ir) {
+        Some(op) if op.is::<Apply>(ir) => {
+            op.attr_as::<&AffineMap>(ir, "map").is_some_and(|map| map.dims() > 0)
+        }
+        Some(op) => is_affine_function(ir, op),
+        None => is_counter(ir, value),
+    };
+    may_be
+        && !Search::new(ir, user, Mode::Trusting).holds(Role::Symbol, value)
+        && Role::Dimension.admits(ir, user, value)
+}
+
+fn is_affine_function(ir: &Ir, op: Op) -> bool {
+    op.is::<Apply>(ir) || op.is::<DelinearizeIndex>(ir) || op.is::<LinearizeIndex>(ir)
+}
+
+/// The role that an op's verifier checks one of its operands for, among the common ones.
+fn checked_role(ir: &Ir, Use { op, index }: Use) -> Option<Role> {
+    let (map, first) = match op.cast::<Load>(ir) {
+        Some(_) => (op.attr_as::<&AffineMap>(ir, "map")?, 1),
+        None => (op.cast::<Store>(ir)?.attr_as::<&AffineMap>(ir, "map")?, 2),
+    };
+    let is_dimension = index.checked_sub(first)? < map.dims() as usize;
+    Some(if is_dimension { Role::Dimension } else { Role::Symbol })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    /// An unregistered op is taken to be whatever would help, and other ops to be valid.
+    Trusting,
+    /// Nothing is taken for granted.
+    Certain,
+    /// Likewise, and a long search fails.
+    Quick,
+}
+
 /// A walk through the definitions that a value depends on, each of which must fit a role in turn.
 struct Search<'a> {
     ir: &'a Ir,
     user: Op,
-    trusts_unregistered: bool,
+    mode: Mode,
     pending: SmallVec<[(Role, Value); 8]>,
     /// Filled only after [`Self::UNRECORDED_STEPS`], so that a short search allocates nothing.
     seen: HashSet<(Role, Value)>,
@@ -90,22 +129,47 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     const UNRECORDED_STEPS: usize = 32;
+    const QUICK_STEPS: usize = 128;
 
-    fn new(ir: &'a Ir, user: Op, trusts_unregistered: bool) -> Self {
+    fn new(ir: &'a Ir, user: Op, mode: Mode) -> Self {
         let (pending, seen) = Default::default();
-        Self { ir, user, trusts_unregistered, pending, seen, steps: 0 }
+        Self { ir, user, mode, pending, seen, steps: 0 }
     }
 
     fn holds(&mut self, role: Role, value: Value) -> bool {
-        self.pending.push((role, value));
+        let (goal, start) = ((role, value), self.steps);
+        self.pending.push(goal);
         while let Some((role, value)) = self.pending.pop() {
             self.steps += 1;
-            let is_new = self.steps <= Self::UNRECORDED_STEPS || self.seen.insert((role, value));
-            if is_new && !self.step(role, value) {
+            let is_long = self.steps > Self::UNRECORDED_STEPS;
+            if self.steps - start == Self::UNRECORDED_STEPS && self.is_checked_elsewhere(goal) {
+                self.pending.clear();
+                self.seen.clear();
+                return true;
+            } else if self.mode == Mode::Quick && self.steps > Self::QUICK_STEPS {
+                return false;
+            }
+            let is_settled = is_long
+                && (!self.seen.insert((role, value))
+                    || (value != goal.1 && self.is_checked_elsewhere((role, value))));
+            if !is_settled && !self.step(role, value) {
                 return false;
             }
         }
         true
+    }
+
+    /// Whether another access in the user's block answers for the value: the first among its uses
+    /// does. Thus a long chain of definitions is walked once, and not once for each access.
+    fn is_checked_elsewhere(&self, (role, value): (Role, Value)) -> bool {
+        let ir = self.ir;
+        let roles_agree = value.defining_op(ir).is_some_and(|op| !is_affine_function(ir, op));
+        let implies = |checked| roles_agree || checked == role || checked == Role::Symbol;
+        let checks = |it: &Use| {
+            it.op.block(ir) == self.user.block(ir) && checked_role(ir, *it).is_some_and(implies)
+        };
+        self.mode == Mode::Trusting
+            && value.uses(ir).take(8).find(checks).is_some_and(|it| it.op != self.user)
     }
 
     /// Whether `value` fits `role`, provided that what this adds to `pending` does.
@@ -119,24 +183,23 @@ impl<'a> Search<'a> {
         }
         let Some(op) = value.defining_op(ir) else { return false };
         if op.info(ir).is_none() {
-            return self.trusts_unregistered;
+            return self.mode == Mode::Trusting;
         }
         if let Some(dim) = op.cast::<memref::Dim>(ir) {
             return self.is_fixed_size(dim.source(ir), dim.index(ir));
         }
-        let is_affine =
-            op.is::<Apply>(ir) || op.is::<DelinearizeIndex>(ir) || op.is::<LinearizeIndex>(ir);
-        let needed = if is_affine { role } else { Role::Symbol };
-        // The regions of an op may use values that are not among its operands.
-        let captures = op.regions(ir).flat_map(|region| region.walk(ir));
-        let captured = captures.flat_map(|inner| inner.operands(ir));
-        let captured = captured.filter(|&it| is_defined_outside(ir, op, it));
         if !op.is_pure(ir) {
             return false;
         }
+        let needed = if is_affine_function(ir, op) { role } else { Role::Symbol };
         self.pending.extend(op.operands(ir).map(|operand| (needed, operand)));
-        for value in captured {
-            if value.constant_attr(ir).is_none() && !self.is_outside_loops(value) {
+        // The regions of an op may use values that are not among its operands.
+        let inner = op.regions(ir).flat_map(|region| region.walk(ir));
+        for value in inner.flat_map(|inner| inner.operands(ir)) {
+            if is_defined_outside(ir, op, value)
+                && value.constant_attr(ir).is_none()
+                && !self.is_outside_loops(value)
+            {
                 self.pending.push((Role::Symbol, value));
             }
         }
@@ -144,7 +207,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_scope(&self, op: Op) -> bool {
-        match self.trusts_unregistered {
+        match self.mode == Mode::Trusting {
             true => op.might_have_trait::<AffineScope>(self.ir),
             false => op.has_trait::<AffineScope>(self.ir),
         }
@@ -174,7 +237,7 @@ impl<'a> Search<'a> {
             buffer = cast.source(ir);
         }
         if buffer.defining_op(ir).is_some_and(|op| op.info(ir).is_none()) {
-            return self.trusts_unregistered;
+            return self.mode == Mode::Trusting;
         }
         let size = axis.and_then(|axis| memref::Dim::known_size(ir, buffer, axis));
         if let Some(Mixed::Dynamic(size)) = size {

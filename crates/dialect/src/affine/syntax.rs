@@ -1,5 +1,6 @@
 //! The two ways to write a map with its operands: `#map(%i)[%n]` and `[%i + symbol(%n)]`.
 
+use hashbrown::HashMap;
 use plica_ir::affine::{AffineExpr, AffineMap, Token, Variable};
 use plica_ir::text::{OpParser, OpPrinter, OperandName, ParseResult};
 use plica_ir::{Field, Values};
@@ -49,19 +50,36 @@ pub(super) fn parse_applied(p: &mut OpParser, map: Field, operands: Field) -> Pa
 /// The values that inline expressions have named so far.
 #[derive(Default)]
 pub(super) struct Inputs<'a> {
-    dims: SmallVec<[OperandName<'a>; 4]>,
-    symbols: SmallVec<[OperandName<'a>; 4]>,
+    dims: Names<'a>,
+    symbols: Names<'a>,
 }
 
-fn position<'a>(names: &[OperandName<'a>], name: OperandName<'a>) -> Option<u32> {
-    names.iter().position(|&other| other == name).map(|position| position as u32)
+/// Distinct names, in order.
+#[derive(Default)]
+struct Names<'a> {
+    list: SmallVec<[OperandName<'a>; 4]>,
+    /// The positions of those that are not among the first [`Self::FEW`].
+    later: HashMap<OperandName<'a>, u32>,
 }
 
-fn position_or_push<'a>(names: &mut SmallVec<[OperandName<'a>; 4]>, name: OperandName<'a>) -> u32 {
-    position(names, name).unwrap_or_else(|| {
-        names.push(name);
-        names.len() as u32 - 1
-    })
+impl<'a> Names<'a> {
+    const FEW: usize = 16;
+
+    fn position(&self, name: OperandName<'a>) -> Option<u32> {
+        let early = self.list.iter().take(Self::FEW).position(|&other| other == name);
+        early.map(|position| position as u32).or_else(|| self.later.get(&name).copied())
+    }
+
+    fn position_or_push(&mut self, name: OperandName<'a>) -> u32 {
+        self.position(name).unwrap_or_else(|| {
+            let position = self.list.len() as u32;
+            self.list.push(name);
+            if self.list.len() > Self::FEW {
+                self.later.insert(name, position);
+            }
+            position
+        })
+    }
 }
 
 impl<'a> Inputs<'a> {
@@ -78,11 +96,11 @@ impl<'a> Inputs<'a> {
             if is_symbol {
                 p.expect(")")?;
             }
-            Ok(Some(match (position(&self.dims, name), position(&self.symbols, name)) {
+            Ok(Some(match (self.dims.position(name), self.symbols.position(name)) {
                 (Some(dim), _) => AffineExpr::dim(dim),
                 (_, Some(symbol)) => AffineExpr::symbol(symbol),
-                _ if is_symbol => AffineExpr::symbol(position_or_push(&mut self.symbols, name)),
-                _ => AffineExpr::dim(position_or_push(&mut self.dims, name)),
+                _ if is_symbol => AffineExpr::symbol(self.symbols.position_or_push(name)),
+                _ => AffineExpr::dim(self.dims.position_or_push(name)),
             }))
         })
     }
@@ -101,8 +119,8 @@ impl<'a> Inputs<'a> {
 
     /// Takes in the values of `other`, and renumbers `exprs`, which are over those.
     pub fn adopt(&mut self, other: &Self, exprs: &mut [AffineExpr]) {
-        let renumber = |names: &mut _, others: &[_]| -> SmallVec<[u32; 4]> {
-            others.iter().map(|&name| position_or_push(names, name)).collect()
+        let renumber = |names: &mut Names<'a>, others: &Names<'a>| -> SmallVec<[u32; 4]> {
+            others.list.iter().map(|&name| names.position_or_push(name)).collect()
         };
         let dims = renumber(&mut self.dims, &other.dims);
         let symbols = renumber(&mut self.symbols, &other.symbols);
@@ -121,8 +139,12 @@ impl<'a> Inputs<'a> {
         field: Field,
         results: impl IntoIterator<Item = AffineExpr>,
     ) -> AffineMap {
-        self.dims.iter().chain(&self.symbols).for_each(|&name| p.push_operand(field, name));
-        AffineMap::new(self.dims.len() as u32, self.symbols.len() as u32, results)
+        self.dims
+            .list
+            .iter()
+            .chain(&self.symbols.list)
+            .for_each(|&name| p.push_operand(field, name));
+        AffineMap::new(self.dims.list.len() as u32, self.symbols.list.len() as u32, results)
     }
 }
 

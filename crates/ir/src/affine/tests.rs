@@ -244,6 +244,11 @@ proptest! {
         prop_assert_eq!(value_of(&expr.substitute(|v| at(v).into()), &[0; 4]), Some(value));
         prop_assert!(expr.evaluate(&|v| Some(at(v))).is_none_or(|v| i128::from(v) == value));
         prop_assert!(value.unsigned_abs().is_multiple_of(expr.largest_known_divisor().into()));
+        let skew = AffineMap::new(2, 0, [d(1) - 1, d(0) + d(1)]);
+        let composed = AffineMap::new(2, 2, [expr.clone()]).compose(&skew);
+        let moved = [point[1] - point[0] - 1, point[0] + 1, point[2], point[3]];
+        prop_assert_eq!(value_of(&composed.results()[0], &moved), Some(value));
+        prop_assert!(expr.is_well_formed() && expr.simplify().is_well_formed());
         let bounds = expr.bounds(&|v| Bounds::between(at(v) - 1, at(v) + 2));
         prop_assert!(bounds.lower.is_none_or(|lower| i128::from(lower) <= value));
         prop_assert!(bounds.upper.is_none_or(|upper| i128::from(upper) >= value));

@@ -31,6 +31,14 @@ impl PartialEq for OperandName<'_> {
     }
 }
 
+impl Eq for OperandName<'_> {}
+
+impl std::hash::Hash for OperandName<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.name, self.number).hash(state);
+    }
+}
+
 /// `%x` or `%pair:2`, before an op's `=`.
 #[derive(Clone, Copy)]
 pub(super) struct ResultGroup<'a> {
