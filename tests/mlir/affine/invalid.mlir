@@ -165,6 +165,14 @@ func.func @f(%m: memref<8xf32>) {
 
 // -----
 
+func.func @f(%m: memref<8xf32>) {
+  // expected-error@+1 {{needs a vector with a dimension}}
+  %0 = affine.vector_load %m[0] : memref<8xf32>, vector<f32>
+  return
+}
+
+// -----
+
 // An unregistered op may be a constant, and may begin an affine scope.
 func.func @accepted(%m: memref<8xf32>) {
   affine.for %i = 0 to 8 {

@@ -5,10 +5,10 @@ use plica_ir::constraint::{Index, MemRef, Vector};
 use plica_ir::text::{Directive, OpParser, OpPrinter, ParseResult};
 use plica_ir::*;
 
-use super::AppliedMap;
 use super::applied_map::MapFields;
-use super::roles::verify_operands;
+use super::roles::{verify_count, verify_operands};
 use super::syntax::{parse_subscripts, print_subscripts};
+use super::{AppliedMap, Role};
 use crate::memref::{Cast, GetGlobal, Hints, element_of};
 
 /// `[%i + 1, symbol(%n)]`, as `custom<Subscripts>($map, $operands)`.
@@ -133,10 +133,16 @@ fn verify_access(
 ) -> Result<(), Diagnostic> {
     let (rank, given) = (memref.ty(ir).shape(ir).map_or(0, <[i64]>::len), map.results().len());
     op.require(ir, rank == given, format_args!("needs {rank} subscripts, not {given}"))?;
+    if op.is::<Prefetch>(ir) {
+        // As for a transfer, MLIR lets any dimension stand for a symbol here.
+        verify_count(ir, op, map.inputs(), indices.len())?;
+        return Role::Dimension.verify(ir, op, indices);
+    }
     verify_operands(ir, op, map, indices)
 }
 
 fn verify_slice(ir: &Ir, op: Op, memref: Value, vector: Value) -> Result<(), Diagnostic> {
+    op.require(ir, vector.ty(ir).shape(ir) != Some(&[]), "needs a vector with a dimension")?;
     let fits = memref.ty(ir).element(ir) == vector.ty(ir).element(ir);
     op.require(ir, fits, "needs a vector of the elements of its memref")
 }
