@@ -10,6 +10,7 @@ mod counters;
 mod delinearize;
 mod dma;
 mod extremum;
+mod facts;
 mod for_loop;
 mod inlining;
 mod linearize;

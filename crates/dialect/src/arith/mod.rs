@@ -8,6 +8,7 @@ mod constant;
 mod division;
 mod enums;
 mod extended;
+mod facts;
 mod families;
 mod float;
 mod float_cast;

@@ -1,5 +1,6 @@
 //! The `cf` dialect: branches between the blocks of a region, and assertions.
 
+mod facts;
 mod patterns;
 mod switch;
 

@@ -3,6 +3,7 @@
 mod carried;
 mod conditional;
 mod execute;
+mod facts;
 mod for_loop;
 mod forall;
 mod merge_conditionals;

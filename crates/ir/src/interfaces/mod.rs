@@ -7,6 +7,7 @@
 mod branch;
 mod call;
 mod effects;
+mod facts;
 mod inlining;
 mod ranges;
 mod region_branch;
@@ -16,6 +17,7 @@ mod view;
 pub use branch::Branch;
 pub use call::{Call, Callable, Callee};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
+pub use facts::{Fact, Facts};
 pub use inlining::{Inlining, Jumps, ScopedOperands};
 pub use ranges::{InferRange, RangeContext};
 pub use region_branch::{Loop, Point, Points, RegionBranch, RegionEdge, RegionExit};
@@ -58,6 +60,7 @@ pub mod stock {
         Branch
         Call
         Callable
+        Facts
         InferRange
         Inlining
         Loop
