@@ -8,6 +8,7 @@ mod listener;
 pub mod pass;
 mod pattern;
 mod simplify;
+pub mod visit;
 
 pub use canonicalize::{CanonicalizeOptions, Canonicalizer, canonicalize};
 pub use cse::cse;

@@ -19,7 +19,7 @@ pub use canonicalize::Canonicalize;
 pub use control_flow_sink::ControlFlowSink;
 pub use cse::Cse;
 pub use dead_values::RemoveDeadValues;
-pub use inline::Inline;
+pub use inline::{Inline, inline_call};
 pub use int_ranges::IntRangeOptimizations;
 pub use licm::LoopInvariantCodeMotion;
 pub use lower::*;

@@ -30,6 +30,30 @@ pub struct Function {
     pub is_erased: bool,
 }
 
+impl Function {
+    fn new(op: Op, body: Region, is_discardable: bool) -> Self {
+        Self {
+            op,
+            body,
+            contents: Contents::default(),
+            uses: 0,
+            is_discardable,
+            is_recursive: false,
+            was_inlined: false,
+            is_deferred: false,
+            is_erased: false,
+        }
+    }
+
+    /// One function, surveyed without regard to any other.
+    pub fn alone(ir: &Ir, op: Op) -> Option<Self> {
+        let all = vec![Self::new(op, CallGraph::body_of(ir, op)?, false)];
+        let mut functions = Functions { all, numbers: HashMap::new() };
+        functions.survey(ir, 0);
+        functions.all.pop()
+    }
+}
+
 /// What a survey finds in a function.
 #[derive(Default)]
 pub struct Contents {
@@ -58,17 +82,7 @@ impl Functions {
             };
             walker.skip_regions();
             functions.numbers.insert(op, functions.all.len());
-            functions.all.push(Function {
-                op,
-                body,
-                contents: Contents::default(),
-                uses: 0,
-                is_discardable: is_discardable(ir, op, root),
-                is_recursive: false,
-                was_inlined: false,
-                is_deferred: false,
-                is_erased: false,
-            });
+            functions.all.push(Function::new(op, body, is_discardable(ir, op, root)));
         }
         let mut outside = Contents::default();
         others.into_iter().for_each(|op| functions.note_references(ir, op, &mut outside));

@@ -6,6 +6,7 @@ mod splice;
 
 use plica_ir::Op;
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassRegistry, PassResult, Pipeline};
+pub use splice::inline_call;
 
 use crate::Canonicalize;
 use crate::symbol_dce::require_symbol_table;

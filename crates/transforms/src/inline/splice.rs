@@ -1,5 +1,6 @@
 //! Putting a copy of a function in the place of one call.
 
+use plica_analysis::CallGraph;
 use plica_ir::interfaces::{Call, Inlining, Jumps, ScopedOperands};
 use plica_ir::{
     AffineScope, Block, GraphRegions, InsertPoint, Ir, Location, LocationKind, Mapping, Op, Region,
@@ -8,6 +9,14 @@ use plica_ir::{
 use smallvec::SmallVec;
 
 use super::functions::{Function, is_inlinable};
+
+/// Replaces one call by a copy of its callee without the returns, and says where each part went.
+///
+/// Nothing changes if the callee is unknown, holds the call, or cannot be inlined there.
+pub fn inline_call(ir: &mut Ir, call: Op) -> Option<Mapping> {
+    let callee = CallGraph::resolve(ir, call).filter(|callee| !callee.is_ancestor_of(ir, call))?;
+    Some(Splice::plan(ir, call, &Function::alone(ir, callee)?)?.apply(ir))
+}
 
 /// An inlining that has been found to be legal.
 pub struct Splice {
