@@ -68,7 +68,7 @@ fn verify_squares(first: &str) -> Result<(), Diagnostic> {
     }
     let mut ir = new_ir();
     let module = ir.parse(&(text + "} return }"))?;
-    Op::verify(module.into(), &ir)
+    module.verify(&ir)
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn settle(ir: &mut Ir, op: Op, applied: AppliedMap) {
         demoted(&applied, |input| Role::Symbol.admits(ir, op, input)).expect("the op survives");
     let end = op.operands(ir).len();
     op.splice_operands(ir, end - new.map.inputs()..end, new.operands);
-    op.set_attr(ir, "map", (&new.map).to_attr(ir));
+    op.set_attr(ir, "map", new.map.to_attr(ir));
 }
 
 macro_rules! with_one_map {
