@@ -1,0 +1,5 @@
+//! An opt tool that knows `poly`.
+
+fn main() {
+    plica::Opt::new().dialect(poly::poly).main()
+}

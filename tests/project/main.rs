@@ -1,0 +1,20 @@
+//! Tests of the project as a whole: its manual, its example, and what no one crate can test.
+
+mod compile_errors;
+mod example;
+mod print_and_parse;
+mod references;
+mod threads;
+
+use std::path::{Path, PathBuf};
+
+/// The file or directory at `path` from the root of the project.
+fn root(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn read(path: &str) -> String {
+    let text =
+        std::fs::read_to_string(root(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
+    text.replace("\r\n", "\n")
+}
