@@ -125,7 +125,6 @@ stock_traits! {
 pub struct ImplicitTerminator<T>(PhantomData<T>);
 
 impl<T: OpType> OpTrait for ImplicitTerminator<T> {
-    const BITS: u32 = SingleBlock::BITS;
     const VERIFY: Option<TraitCheck> = Some(|op, ir| check::ends_with(op, ir, T::def()));
     const IMPLICIT_TERMINATOR: Option<fn() -> &'static OpDef> = Some(T::def);
 }
