@@ -103,7 +103,18 @@ impl Op {
     }
 
     /// The different symbol references in this op's own attributes, however deeply they are nested.
+    #[inline]
     pub fn symbol_references(self, ir: &Ir) -> SmallVec<[Attribute; 2]> {
+        let (properties, discardable) = ir.attributes(self);
+        // An attribute that is spelled out in its id holds no other.
+        let is_plain = |attr: &Attribute| attr.uniqued_index().is_none();
+        match discardable.is_none() && properties.iter().flatten().all(is_plain) {
+            true => SmallVec::new(),
+            false => self.search_references(ir),
+        }
+    }
+
+    fn search_references(self, ir: &Ir) -> SmallVec<[Attribute; 2]> {
         let (properties, discardable) = ir.attributes(self);
         let roots = properties.iter().copied().chain([discardable]).flatten();
         let mut pending: SmallVec<[Attribute; 8]> = roots.rev().collect();

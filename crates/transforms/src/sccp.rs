@@ -63,15 +63,8 @@ pub(crate) fn replace_constants<L: Lattice>(
             next = op.next(ir);
             if op.has_trait::<ConstantLike>(ir) {
                 // Without a fact it is one that has just been put here.
-                match facts.get(op.result(ir, 0)) {
-                    None => {}
-                    Some(_) if !op.is_used(ir) => op.erase(ir),
-                    Some(_) => {
-                        // It may come to stand for others, which its attributes are not about.
-                        if pool.gather(ir, op) && op.discardable_dictionary(ir).is_some() {
-                            op.set_discardable_attrs(ir, &[]);
-                        }
-                    }
+                if facts.get(op.result(ir, 0)).is_some() {
+                    gather(ir, &mut pool, op);
                 }
                 continue;
             }
@@ -89,4 +82,13 @@ pub(crate) fn replace_constants<L: Lattice>(
         }
     }
     count
+}
+
+fn gather(ir: &mut Ir, pool: &mut ConstantPool, constant: Op) {
+    if !constant.is_used(ir) {
+        constant.erase(ir);
+    } else if pool.gather(ir, constant) && constant.discardable_dictionary(ir).is_some() {
+        // It may come to stand for others, which its attributes are not about.
+        constant.set_discardable_attrs(ir, &[]);
+    }
 }

@@ -105,6 +105,11 @@ impl OpInfo {
         &self.slots
     }
 
+    /// Whether the op has the interface `I`.
+    pub fn implements<I: ?Sized + 'static>(&self) -> bool {
+        self.slots().get::<fn(crate::Op) -> Box<I>>().is_some()
+    }
+
     /// Whether the op has the trait.
     #[inline]
     pub fn has_trait<T: OpTrait>(&self) -> bool {

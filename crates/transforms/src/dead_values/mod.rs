@@ -5,7 +5,7 @@ mod channel;
 use hashbrown::HashSet;
 use plica_analysis::CallGraph;
 use plica_analysis::dataflow::{Backward, backward};
-use plica_ir::{Ir, Op, Value};
+use plica_ir::{Ir, Op, RecursiveEffects, Symbol, Terminator, Value};
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 
 use channel::Channel;
@@ -44,11 +44,14 @@ impl Pass for RemoveDeadValues {
             }
         }
         let fixed = channels.extract_if(.., |channel| !channel.can_narrow(cx));
-        let needs = Needs { pinned: fixed.flat_map(|channel| channel.sent(cx)).collect() };
+        let needs = Needs {
+            pinned: fixed.flat_map(|channel| channel.sent(cx)).collect(),
+            staying: staying_ops(cx, root),
+        };
         let needed = backward(cx, root, &calls, &needs);
         let is_needed = |value| needed.get(value).is_some();
 
-        let is_dead = |op: &Op| !op.results(cx).any(is_needed) && op.is_removable(cx);
+        let is_dead = |op: &Op| !op.results(cx).any(is_needed) && !needs.staying.contains(op);
         let dead: Vec<Op> = root.walk(cx).skip(1).filter(is_dead).collect();
         channels.retain_mut(|channel| channel.choose(cx, is_needed));
         cx.count("erased ops", dead.len());
@@ -71,6 +74,23 @@ impl Pass for RemoveDeadValues {
 struct Needs {
     /// The values that are passed where nothing can be taken away.
     pinned: HashSet<Value>,
+    staying: HashSet<Op>,
+}
+
+/// The ops that are not [removable](Op::is_removable).
+fn staying_ops(ir: &Ir, root: Op) -> HashSet<Op> {
+    let mut staying = HashSet::new();
+    for op in root.walk_post_order(ir) {
+        if staying.contains(&op) || !op.is_removable(ir) {
+            staying.insert(op);
+            // Handing an effect outwards saves each op around from searching for it again.
+            let has_effect = !op.might_have_trait::<Terminator>(ir) && !op.has_trait::<Symbol>(ir);
+            staying.extend(
+                op.parent(ir).filter(|it| has_effect && it.has_trait::<RecursiveEffects>(ir)),
+            );
+        }
+    }
+    staying
 }
 
 impl Backward for Needs {
@@ -78,8 +98,8 @@ impl Backward for Needs {
 
     fn unknown(&self, _: &Ir, _: Value) {}
 
-    fn transfer(&self, ir: &Ir, op: Op, _: usize, results: &[Option<()>]) -> Option<()> {
-        (results.contains(&Some(())) || !op.is_removable(ir)).then_some(())
+    fn transfer(&self, _: &Ir, op: Op, _: usize, results: &[Option<()>]) -> Option<()> {
+        (results.contains(&Some(())) || self.staying.contains(&op)).then_some(())
     }
 
     fn initial(&self, _: &Ir, value: Value) -> Option<()> {

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use hashbrown::HashMap;
 use plica_analysis::{CallGraph, strong_components};
 use plica_ir::interfaces::{Call, Inlining, ScopedOperands};
-use plica_ir::{Block, Ir, IsolatedFromAbove, Op, Region, Walker};
+use plica_ir::{Block, Ir, IsolatedFromAbove, Op, OpInfo, Region, Walker};
 
 use crate::symbol_dce::is_discardable;
 
@@ -13,6 +13,8 @@ use crate::symbol_dce::is_discardable;
 pub struct Functions {
     all: Vec<Function>,
     numbers: HashMap<Op, usize>,
+    /// For each registered kind of op, whether it has none of the interfaces that a survey asks.
+    is_plain: Vec<bool>,
 }
 
 pub struct Function {
@@ -48,8 +50,8 @@ impl Function {
     /// One function, surveyed without regard to any other.
     pub fn alone(ir: &Ir, op: Op) -> Option<Self> {
         let all = vec![Self::new(op, CallGraph::body_of(ir, op)?, false)];
-        let mut functions = Functions { all, numbers: HashMap::new() };
-        functions.survey(ir, 0);
+        let mut functions = Functions { all, numbers: HashMap::new(), is_plain: Vec::new() };
+        functions.all[0].contents = functions.contents_of(ir, 0);
         functions.all.pop()
     }
 }
@@ -71,9 +73,15 @@ pub struct Contents {
 }
 
 impl Functions {
-    pub fn new(ir: &Ir, root: Op) -> Self {
-        let (mut functions, mut others) =
-            (Self { all: Vec::new(), numbers: HashMap::new() }, Vec::new());
+    pub fn new(ir: &mut Ir, root: Op) -> Self {
+        let is_plain = |info: &OpInfo| {
+            !(info.implements::<dyn Call>()
+                || info.implements::<dyn Inlining>()
+                || info.implements::<dyn ScopedOperands>())
+        };
+        let is_plain = ir.registry().ops().iter().map(is_plain).collect();
+        let mut functions = Self { all: Vec::new(), numbers: HashMap::new(), is_plain };
+        let mut others = Vec::new();
         let mut walker = Walker::pre_order(root);
         while let Some(op) = walker.next(ir) {
             let Some(body) = CallGraph::body_of(ir, op).filter(|_| op != root) else {
@@ -87,7 +95,7 @@ impl Functions {
         let mut outside = Contents::default();
         others.into_iter().for_each(|op| functions.note_references(ir, op, &mut outside));
         outside.references.into_iter().for_each(|number| functions[number].uses += 1);
-        (0..functions.all.len()).for_each(|number| functions.survey(ir, number));
+        functions.survey(ir, &Vec::from_iter(0..functions.all.len()));
         functions
     }
 
@@ -120,8 +128,22 @@ impl Functions {
         levels
     }
 
-    /// Looks through a function afresh.
-    pub fn survey(&mut self, ir: &Ir, number: usize) {
+    /// Looks through some functions afresh.
+    pub fn survey(&mut self, ir: &mut Ir, numbers: &[usize]) {
+        let ops = numbers.iter().map(|&number| self[number].op);
+        let (isolated, others): (Vec<Op>, Vec<Op>) =
+            ops.partition(|op| op.has_trait::<IsolatedFromAbove>(ir));
+        let mut all =
+            ir.for_each_isolated(&isolated, |ir, op| self.contents_of(ir, self.numbers[&op]));
+        all.extend(others.iter().map(|op| self.contents_of(ir, self.numbers[op])));
+        for (op, found) in isolated.iter().chain(&others).zip(all) {
+            found.references.iter().for_each(|&other| self.all[other].uses += 1);
+            let old = std::mem::replace(&mut self.all[self.numbers[op]].contents, found);
+            old.references.into_iter().for_each(|other| self[other].uses -= 1);
+        }
+    }
+
+    fn contents_of(&self, ir: &Ir, number: usize) -> Contents {
         let Function { op: function, body, .. } = self[number];
         let is_pinned = !function.has_trait::<IsolatedFromAbove>(ir)
             || !body.blocks(ir).all(|block| has_known_end(ir, block));
@@ -129,6 +151,9 @@ impl Functions {
         for op in function.walk(ir) {
             found.size += usize::from(op != function);
             self.note_references(ir, op, &mut found);
+            if op.kind(ir).index().and_then(|kind| self.is_plain.get(kind)) == Some(&true) {
+                continue;
+            }
             if op.interface::<dyn Call>(ir).is_some() {
                 found.calls.push(op);
                 found.callees.extend(self.callee(ir, op));
@@ -140,11 +165,10 @@ impl Functions {
             }
         }
         found.callees.sort_unstable();
-        found.references.iter().for_each(|&other| self.all[other].uses += 1);
-        let old = std::mem::replace(&mut self[number].contents, found);
-        old.references.into_iter().for_each(|other| self[other].uses -= 1);
+        found
     }
 
+    #[inline]
     fn note_references(&self, ir: &Ir, op: Op, found: &mut Contents) {
         for reference in op.symbol_references(ir) {
             let symbol = op.parent(ir).unwrap_or(op).lookup_symbol(ir, reference);

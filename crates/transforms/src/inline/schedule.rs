@@ -37,7 +37,7 @@ pub fn run(options: &Inline, root: Op, cx: &mut PassContext) -> PassResult {
 struct Inliner<'a> {
     options: &'a Inline,
     functions: Functions,
-    /// How many more ops may be copied. The first copy of each function is free.
+    /// How many more ops may be copied. A copy that takes the place of its original is free.
     budget: usize,
 }
 
@@ -49,14 +49,16 @@ impl Inliner<'_> {
         mut active: Vec<usize>,
         may_defer: bool,
     ) -> PassResult {
-        let mut maybe_unused = active.clone();
+        self.erase_unused(cx, active.clone());
+        let mut maybe_unused = Vec::new();
         for _ in 0..self.options.max_iterations.max(1) {
-            self.erase_unused(cx, std::mem::take(&mut maybe_unused));
             active.retain(|&number| !self.functions[number].is_erased);
             if active.is_empty() {
                 break;
             }
             self.optimize(cx, &active)?;
+            self.erase_unused(cx, std::mem::take(&mut maybe_unused));
+            active.retain(|&number| !self.functions[number].is_erased);
             active.retain(|&caller| {
                 self.functions[caller].is_deferred = may_defer && self.should_defer(caller);
                 let before = maybe_unused.len();
@@ -67,6 +69,7 @@ impl Inliner<'_> {
                 maybe_unused.len() > before
             });
         }
+        self.functions.survey(cx, &active);
         self.erase_unused(cx, maybe_unused);
         Ok(())
     }
@@ -77,7 +80,6 @@ impl Inliner<'_> {
     }
 
     fn optimize(&mut self, cx: &mut PassContext, numbers: &[usize]) -> PassResult {
-        let revision = cx.revision();
         let mut rest: Vec<Op> = numbers.iter().map(|&number| self.functions[number].op).collect();
         rest.retain(|op| op.has_trait::<IsolatedFromAbove>(cx));
         for pipeline in self.options.op_pipelines.iter().chain([&self.options.default_pipeline]) {
@@ -85,9 +87,7 @@ impl Inliner<'_> {
             let chosen: Vec<Op> = rest.extract_if(.., is_chosen).collect();
             cx.run_pipeline_on_each(pipeline, &chosen)?;
         }
-        if cx.revision() != revision {
-            numbers.iter().for_each(|&number| self.functions.survey(cx, number));
-        }
+        self.functions.survey(cx, numbers);
         Ok(())
     }
 
@@ -109,7 +109,8 @@ impl Inliner<'_> {
         while let Some((call, mut history)) = pending.pop() {
             let Some(number) = self.functions.callee(ir, call) else { continue };
             let callee = &self.functions[number];
-            let cost = if callee.was_inlined { callee.contents.size } else { 0 };
+            let is_moved = callee.is_discardable && callee.uses == 1 && !callee.was_inlined;
+            let cost = if is_moved { 0 } else { callee.contents.size };
             let is_small =
                 |percent: usize| percent > 0 && callee.contents.size * 100 / size.max(1) <= percent;
             let is_endless = number == caller
@@ -131,8 +132,9 @@ impl Inliner<'_> {
             self.functions[number].was_inlined = true;
             inlined.push(number);
         }
-        if ir.revision() != revision {
-            self.functions.survey(ir, caller);
+        // Others on its ring may inline it before it is next optimized.
+        if ir.revision() != revision && self.functions[caller].is_recursive {
+            self.functions.survey(ir, &[caller]);
         }
     }
 }
