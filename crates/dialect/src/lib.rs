@@ -21,6 +21,7 @@ pub mod math;
 #[cfg(feature = "memref")]
 pub mod memref;
 pub mod mixed;
+mod running;
 #[cfg(feature = "scf")]
 pub mod scf;
 mod structured;

@@ -7,6 +7,7 @@ mod command;
 mod diagnostics;
 mod files;
 mod inspect;
+mod runner;
 mod session;
 mod stages;
 mod tool;

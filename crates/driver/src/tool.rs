@@ -10,7 +10,7 @@ use std::{env, panic, process};
 use plica_ir::{Dialect, Registry};
 use plica_rewrite::pass::{AnyPass, PassRegistry};
 
-use crate::{files, session};
+use crate::{files, runner, session};
 
 /// A tool like `plica-opt`, with all of its flags.
 ///
@@ -47,6 +47,9 @@ pub(crate) struct Process<'a> {
     /// Whether the process ends with the run, so that freeing the IR would be wasted time.
     pub is_ending: bool,
 }
+
+/// One run of a tool, which tells whether it succeeded.
+type Entry = fn(&Opt, Vec<OsString>, Process) -> bool;
 
 impl Default for Opt {
     fn default() -> Self {
@@ -109,6 +112,15 @@ impl Opt {
 
     /// Runs the tool with the arguments and streams of the process, and ends the process.
     pub fn main(self) -> ! {
+        self.start(session::run)
+    }
+
+    /// Like [`main`](Self::main), but as a tool like `plica-run` for the same dialects.
+    pub fn interpreter_main(self) -> ! {
+        self.start(runner::run)
+    }
+
+    fn start(self, run: Entry) -> ! {
         show_only_the_first_panic();
         let mut arguments = env::args_os();
         let path = arguments.next().unwrap_or_default();
@@ -120,7 +132,7 @@ impl Opt {
             stderr: &mut io::stderr(),
             is_ending: true,
         };
-        process::exit(if session::run(&self, arguments.collect(), process) { 0 } else { 1 })
+        process::exit(if run(&self, arguments.collect(), process) { 0 } else { 1 })
     }
 
     /// Runs the tool in this process, with `input` as its standard input.
@@ -129,15 +141,34 @@ impl Opt {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         input: impl AsRef<[u8]>,
     ) -> Outcome {
+        self.capture("plica-opt", session::run, arguments, input)
+    }
+
+    /// Like [`run`](Self::run), but as `plica-run`.
+    pub fn interpret(
+        &self,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        input: impl AsRef<[u8]>,
+    ) -> Outcome {
+        self.capture("plica-run", runner::run, arguments, input)
+    }
+
+    fn capture(
+        &self,
+        name: &str,
+        run: Entry,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        input: impl AsRef<[u8]>,
+    ) -> Outcome {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let process = Process {
-            name: "plica-opt",
+            name,
             stdin: &mut input.as_ref(),
             stdout: &mut stdout,
             stderr: &mut stderr,
             is_ending: false,
         };
-        let success = session::run(self, arguments.into_iter().map(Into::into).collect(), process);
+        let success = run(self, arguments.into_iter().map(Into::into).collect(), process);
         Outcome { success, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() }
     }
 }

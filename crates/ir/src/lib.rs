@@ -33,6 +33,7 @@ pub mod declare;
 mod diagnostic;
 mod dominance;
 mod equivalence;
+pub mod execute;
 mod fold;
 pub mod function;
 mod graph;

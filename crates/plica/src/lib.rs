@@ -7,6 +7,7 @@
 //! | `func`, `arith` and so on | that dialect, in [`dialects`]; `all-dialects` has them all |
 //! | `bytecode` | MLIR's binary format, in `bytecode` |
 //! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
+//! | `interpret` | the interpreter, in `interpret` |
 //! | `testing` | the snapshot helpers in `testing` |
 //! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |
 //!
@@ -18,6 +19,8 @@ pub use plica_bytecode as bytecode;
 pub use plica_dialect as dialects;
 #[cfg(feature = "driver")]
 pub use plica_driver::{Opt, Outcome};
+#[cfg(feature = "interpret")]
+pub use plica_interpret as interpret;
 pub use plica_ir::*;
 pub use plica_rewrite as rewrite;
 #[doc(hidden)]

@@ -17,6 +17,7 @@ mod linearize;
 mod parallel;
 mod ranges;
 mod roles;
+mod run;
 mod syntax;
 
 pub use access::{Load, Prefetch, Store, VectorLoad, VectorStore};

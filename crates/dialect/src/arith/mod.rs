@@ -16,6 +16,7 @@ mod int_cast;
 mod integer;
 pub(crate) mod matching;
 pub(crate) mod ranges;
+mod reduction;
 mod select;
 
 pub use bitwise::{AndI, OrI, ShLI, ShRSI, ShRUI, XOrI};
@@ -47,4 +48,5 @@ pub fn dialect() -> Dialect {
     )
     .requires(crate::ub::dialect)
     .materializes(constant::materialize)
+    .extends(reduction::attach_leeway)
 }

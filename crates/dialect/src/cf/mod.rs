@@ -2,6 +2,7 @@
 
 mod facts;
 mod patterns;
+mod run;
 mod switch;
 
 use std::ops::Range;

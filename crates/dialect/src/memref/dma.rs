@@ -19,7 +19,7 @@ pub struct DmaStart {
 
 impl DmaStart {
     /// The positions of the source, the target and the tag, each followed by its indices.
-    fn places(self, ir: &Ir) -> Option<[Range<usize>; 3]> {
+    pub(super) fn places(self, ir: &Ir) -> Option<[Range<usize>; 3]> {
         let operands = self.arguments(ir);
         let place = |start: usize| {
             let end = start + 1 + operands.get(start)?.ty(ir).as_memref(ir)?.shape?.len();

@@ -12,6 +12,8 @@ mod metadata;
 mod ranges;
 mod regroup;
 mod reinterpret;
+pub(crate) mod run;
+mod run_views;
 mod scope;
 mod slice;
 mod slot;

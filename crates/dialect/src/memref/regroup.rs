@@ -52,7 +52,7 @@ struct Regrouping<'a> {
 }
 
 impl CollapseShape {
-    fn groups(self, ir: &Ir) -> Groups {
+    pub(super) fn groups(self, ir: &Ir) -> Groups {
         Groups::from_lists(&self.reassociation(ir)).expect("a valid op has its groups in order")
     }
 
@@ -73,7 +73,7 @@ impl ExpandShape {
         Self::SIZES.get(ir, *self)
     }
 
-    fn groups(self, ir: &Ir) -> Groups {
+    pub(super) fn groups(self, ir: &Ir) -> Groups {
         Groups::from_lists(&self.reassociation(ir)).expect("a valid op has its groups in order")
     }
 

@@ -9,6 +9,7 @@ mod forall;
 mod merge_conditionals;
 mod parallel;
 mod ranges;
+mod run;
 mod switch;
 mod while_loop;
 

@@ -1,5 +1,6 @@
 //! The `ub` dialect: poison values, and places that are never reached.
 
+use plica_ir::execute::{Action, Execute, Plan, Stop};
 use plica_ir::{
     AttrSyntax, AttrValue, Attribute, ConstantLike, Context, Dialect, OpState, Terminator, Type,
     attribute, dialect, op,
@@ -65,3 +66,9 @@ pub struct Poison {
 pub struct Unreachable;
 
 impl plica_ir::interfaces::Inlining for Unreachable {}
+
+impl Execute for Unreachable {
+    fn action(&self, _: &plica_ir::Ir, _: &mut dyn Plan) -> Action {
+        Action::new(|_| Err(Stop::undefined("it was reached")))
+    }
+}

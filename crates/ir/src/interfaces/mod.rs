@@ -25,6 +25,7 @@ pub use slot::{SlotAccess, SlotAllocation, SlotUser};
 pub use view::View;
 
 use crate::declare::Implements;
+pub use crate::execute::Execute;
 use crate::{Op, OpType};
 
 macro_rules! stock_interfaces {
@@ -63,6 +64,7 @@ pub mod stock {
         Facts
         InferRange
         Inlining
+        Execute
         Loop
         MemoryEffects
         RegionBranch

@@ -13,14 +13,15 @@ pub trait Plain: for<'c> AttrValue<'c> + Clone + Send + Sync + 'static {}
 
 impl<T: for<'c> AttrValue<'c> + Clone + Send + Sync + 'static> Plain for T {}
 
-/// A [`Plain`] value whose type is forgotten.
+/// A value whose type is forgotten: a [`Plain`] one, or one that exists only at run time.
 pub trait Erased: Any + Send + Sync {
-    fn attr(&self, cx: &Context) -> Attribute;
+    /// The constant for the value, if there is one.
+    fn attr(&self, cx: &Context) -> Option<Attribute>;
 }
 
 impl<T: Plain> Erased for T {
-    fn attr(&self, cx: &Context) -> Attribute {
-        self.to_attr(cx)
+    fn attr(&self, cx: &Context) -> Option<Attribute> {
+        Some(self.to_attr(cx))
     }
 }
 
@@ -34,7 +35,7 @@ pub enum Datum {
     Int(Int),
     /// A float.
     Float(Float),
-    /// Any other [`Plain`] value. [`Datum::get`] reads it.
+    /// Any other value. [`Datum::get`] and [`Datum::downcast`] read it.
     Other(Arc<dyn Erased>),
 }
 
@@ -67,6 +68,24 @@ impl Datum {
         held.or_else(|| self.untyped_attr(cx)?.get(cx))
     }
 
+    /// An index.
+    #[inline]
+    pub fn index(value: i64) -> Self {
+        Self::Int(Int::new(64, value))
+    }
+
+    /// The integer, if this is one.
+    #[inline]
+    pub fn as_int(&self) -> Option<&Int> {
+        if let Self::Int(int) = self { Some(int) } else { None }
+    }
+
+    /// The value in [`Other`](Self::Other), if it is held as a `T`.
+    #[inline]
+    pub fn downcast<T: Erased>(&self) -> Option<&T> {
+        if let Self::Other(other) = self { (&**other as &dyn Any).downcast_ref() } else { None }
+    }
+
     #[cold]
     fn untyped_attr(&self, cx: &Context) -> Option<Attribute> {
         self.to_attr(cx, Type::NONE)
@@ -93,7 +112,7 @@ impl Datum {
             }
             Self::Int(int) => int.to_attr(cx),
             Self::Float(float) => cx.float(*float),
-            Self::Other(other) => other.attr(cx),
+            Self::Other(other) => other.attr(cx)?,
         })
     }
 }

@@ -28,7 +28,7 @@ mod datum;
 pub(crate) mod fold;
 mod meaning;
 
-pub use datum::{Datum, Plain};
+pub use datum::{Datum, Erased, Plain};
 pub use meaning::{Answer, Fault, Function, Meaning, OnPoison, meaning};
 
 use crate::{Ir, Op, OpType};
