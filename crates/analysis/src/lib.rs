@@ -7,6 +7,7 @@
 //! | bounds on integers | [`IntRanges`] |
 //! | whether two buffers overlap | [`Aliases`] |
 //! | which values are still to be used at a place | [`Liveness`] |
+//! | whether linear constraints have an integer solution | [`sets`] |
 //! | something of your own | [`dataflow`] |
 //!
 //! Dominance and post-dominance are in the IR itself: [`Dominance`](plica_ir::Dominance).
@@ -18,6 +19,7 @@ mod constants;
 pub mod dataflow;
 mod liveness;
 mod ranges;
+pub mod sets;
 
 pub use aliases::{Alias, Aliases};
 pub use call_graph::CallGraph;
