@@ -29,14 +29,14 @@ macro_rules! identities {
 pub(crate) use identities;
 
 /// The first `N` operands of `op`.
-#[inline]
+#[inline(always)]
 pub fn operands<const N: usize>(ir: &Ir, op: Op) -> [Value; N] {
-    std::array::from_fn(|index| op.operand(ir, index))
+    op.first_operands(ir)
 }
 
 /// The `T` that defines `value`, with its operands. One that uses its own result, as it may in a
 /// graph region or a dead block, is no match: looking through it would never end.
-#[inline]
+#[inline(always)]
 pub fn source<T: OpType, const N: usize>(ir: &Ir, value: Value) -> Option<(T, [Value; N])> {
     let op = value.defining_op(ir)?;
     let (typed, operands) = (op.cast(ir)?, operands(ir, op));

@@ -48,8 +48,18 @@ impl<'a> FoldContext<'a> {
 
     /// The constant that `value` equals, if there is one and it is a `T`. Poison, or any other kind
     /// of attribute, is simply no match.
-    #[inline]
+    #[inline(always)]
     pub fn constant<T: AttrValue<'a>>(&self, value: Value) -> Option<T> {
+        let attr = if self.assumed.is_none() {
+            value.constant_attr(self.ir)
+        } else {
+            self.assumed_constant(value)
+        };
+        T::from_attr(self.ir, attr?)
+    }
+
+    #[inline(never)]
+    fn assumed_constant(&self, value: Value) -> Option<Attribute> {
         let assumed = self.assumed.and_then(|constants| {
             self.op
                 .operands(self.ir)
@@ -58,7 +68,7 @@ impl<'a> FoldContext<'a> {
                 .1
                 .as_ref()
         });
-        T::from_attr(self.ir, assumed.copied().or_else(|| value.constant_attr(self.ir))?)
+        assumed.copied().or_else(|| value.constant_attr(self.ir))
     }
 
     /// Tries the op's semantics, its fold hook, and then the folds that its traits give it.

@@ -30,7 +30,7 @@ impl Iterator for Ops<'_> {
     fn next(&mut self) -> Option<Op> {
         let (key, last) = self.ends?;
         self.ends = self.body.ops[key].next.filter(|_| key != last).zip(Some(last));
-        Some(Op { key, body: self.body.id })
+        Some(Op::new(self.body.id, key))
     }
 }
 
@@ -39,7 +39,7 @@ impl DoubleEndedIterator for Ops<'_> {
     fn next_back(&mut self) -> Option<Op> {
         let (first, key) = self.ends?;
         self.ends = Some(first).zip(self.body.ops[key].previous.filter(|_| key != first));
-        Some(Op { key, body: self.body.id })
+        Some(Op::new(self.body.id, key))
     }
 }
 
@@ -47,7 +47,7 @@ impl Block {
     /// Whether the block still exists.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.blocks.contains_key(self.key))
+        ir.try_body(self.body).is_some_and(|body| body.blocks.contains_key(self.key()))
     }
 
     /// The region that holds the block.
@@ -191,7 +191,7 @@ impl Block {
         assert!(index <= self.arguments(ir).len(), "argument position {index} is out of bounds");
         ir.note(Change::Block(self));
         let body = ir.body_mut(self.body);
-        let value = body.insert_argument(self.key, index, ty, location);
+        let value = body.insert_argument(self.key(), index, ty, location);
         body.value(value)
     }
 
@@ -214,14 +214,14 @@ impl Block {
         }
         let body = ir.body_mut(self.body);
         for (argument, keep) in
-            std::mem::take(&mut body.blocks[self.key].arguments).into_iter().zip(verdicts)
+            std::mem::take(&mut body.blocks[self.key()].arguments).into_iter().zip(verdicts)
         {
             match keep {
-                true => body.blocks[self.key].arguments.push(argument),
+                true => body.blocks[self.key()].arguments.push(argument),
                 false => body.release_values(Span { start: argument.value, len: 1 }),
             }
         }
-        body.renumber_arguments(self.key, first);
+        body.renumber_arguments(self.key(), first);
         ir.note(Change::Block(self));
     }
 
@@ -310,8 +310,8 @@ impl Block {
 impl Ir {
     pub(super) fn relink_block(&mut self, block: Block, region: Region, next: Option<Block>) {
         let body = self.body_mut(block.body);
-        body.unlink_block(block.key);
-        body.link_block(block.key, region.key, next.map(|block| block.key));
+        body.unlink_block(block.key());
+        body.link_block(block.key(), region.key(), next.map(|block| block.key()));
         self.note(Change::Block(block));
     }
 }

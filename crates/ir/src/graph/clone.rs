@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::storage::BodyId;
-use crate::{Block, InsertPoint, Ir, Op, OpState, Region, Value};
+use crate::{Block, InsertPoint, Ir, Op, Region, Value};
 
 /// Says what stands for a value or a block in a copy. Cloning reads it, and adds what it copies.
 #[derive(Clone, Debug, Default)]
@@ -40,17 +40,17 @@ impl Mapping {
     /// What stands for `old`, or else `old` itself.
     #[inline]
     pub fn value(&self, old: Value) -> Value {
-        self.values.get(&old).copied().unwrap_or_else(|| Value { body: self.body(old.body), ..old })
+        self.values.get(&old).copied().unwrap_or_else(|| old.moved_to(self.body(old.body)))
     }
 
     /// What stands for `old`, or else `old` itself.
     pub fn block(&self, old: Block) -> Block {
-        self.blocks.get(&old).copied().unwrap_or_else(|| Block { body: self.body(old.body), ..old })
+        self.blocks.get(&old).copied().unwrap_or_else(|| old.moved_to(self.body(old.body)))
     }
 
     /// The copy of `old`, or else `old` itself.
     pub fn op(&self, old: Op) -> Op {
-        self.ops.get(&old).copied().unwrap_or_else(|| Op { body: self.body(old.body), ..old })
+        self.ops.get(&old).copied().unwrap_or_else(|| old.moved_to(self.body(old.body)))
     }
 
     fn body(&self, old: BodyId) -> BodyId {
@@ -157,14 +157,16 @@ impl<'a> Cloner<'a> {
     #[track_caller]
     fn op(&mut self, old: Op, point: InsertPoint, with_regions: bool) -> Op {
         let inner = old.inner_body(self.ir).filter(|_| with_regions);
-        let state = old.to_state(self.ir);
-        let state = OpState { regions: if inner.is_some() { 0 } else { state.regions }, ..state };
+        let mut state = old.unconnected_state(self.ir);
+        if inner.is_some() {
+            state.regions = 0;
+        }
         let place = self.ir.place(point);
         let new = self.ir.create_unconnected(place, &state);
         if let Some(inner) = inner {
-            let regions = old.regions(self.ir).map(|region| region.key).collect();
+            let regions = old.regions(self.ir).map(|region| region.key()).collect();
             let inner = Some(self.body(inner, new));
-            let structure = self.ir.body_mut(new.body).structure_mut(new.key);
+            let structure = self.ir.body_mut(new.body).structure_mut(new.key());
             (structure.regions, structure.inner) = (regions, inner);
         } else if with_regions {
             self.empty_regions.extend(old.regions(self.ir).zip(new.regions(self.ir)));
@@ -182,16 +184,12 @@ impl<'a> Cloner<'a> {
             body.id = id;
             for region in body.regions.values_mut() {
                 region.owner =
-                    if region.owner.body == old { Op { body: id, ..region.owner } } else { owner };
+                    if region.owner.body == old { region.owner.moved_to(id) } else { owner };
             }
             for structure in body.structures.slots_mut() {
                 let Some(inner) = structure.inner else { continue };
                 let owner = self.ir.body(inner).regions[structure.regions[0]].owner;
-                pending.push((
-                    inner,
-                    *structure.inner.insert(BodyId::fresh()),
-                    Op { body: id, ..owner },
-                ));
+                pending.push((inner, *structure.inner.insert(BodyId::fresh()), owner.moved_to(id)));
             }
             self.mapping.bodies.insert(old, id);
             self.ir.bodies.insert(body);
@@ -229,11 +227,10 @@ impl<'a> Cloner<'a> {
         mapping.ops.extend(unconnected.iter().copied());
         mapping.values.reserve(unconnected.len());
         for &(old, new) in &unconnected {
-            mapping.values.extend(old.results(ir).zip(new.results(ir)));
+            old.results(ir).zip(new.results(ir)).for_each(|(old, new)| mapping.map(old, new));
         }
         for (old, new) in unconnected {
-            let operands: SmallVec<[_; 4]> =
-                old.operands(ir).map(|value| mapping.value(value)).collect();
+            let operands = super::edit::collect(old.operands(ir).map(|value| mapping.value(value)));
             let successors: SmallVec<[_; 2]> =
                 old.successors(ir).map(|block| mapping.block(block)).collect();
             ir.connect(new, &operands, &successors);

@@ -83,7 +83,7 @@ impl Ir {
     pub(super) fn place(&mut self, point: InsertPoint) -> Place {
         match point.resolve(self) {
             Some((block, next)) => {
-                Place { body: block.body, within: Some((block.key, next.map(|op| op.key))) }
+                Place { body: block.body, within: Some((block.key(), next.map(|op| op.key()))) }
             }
             None => Place { body: self.top_body(), within: None },
         }
@@ -103,7 +103,7 @@ impl Ir {
         body.add_results(key, &state.result_types);
         body.add_properties(key, &state.properties);
         body.ops[key].discardable = state.discardable;
-        let op = Op { key, body: place.body };
+        let op = Op::new(place.body, key);
         for _ in 0..state.regions {
             self.add_region(op);
         }
@@ -116,11 +116,11 @@ impl Ir {
     #[track_caller]
     pub(super) fn connect(&mut self, op: Op, operands: &[Value], successors: &[Block]) {
         let operands = self.indices_for_use(operands.iter().copied(), op.body);
-        self.body_mut(op.body).add_operands(op.key, &operands);
+        self.body_mut(op.body).add_operands(op.key(), &operands);
         if !successors.is_empty() {
             let keys: SmallVec<[_; 4]> =
                 successors.iter().map(|&block| self.key_for_edge(block, op)).collect();
-            self.body_mut(op.body).set_successors(op.key, &keys);
+            self.body_mut(op.body).set_successors(op.key(), &keys);
         }
     }
 
@@ -135,17 +135,17 @@ impl Ir {
             first: None,
             last: None,
         });
-        let structure = self.body_mut(op.body).structure_mut(op.key);
+        let structure = self.body_mut(op.body).structure_mut(op.key());
         structure.inner = inner;
         structure.regions.push(key);
-        Region { key, body }
+        Region::new(body, key)
     }
 
     /// Links an op that is in no block.
     #[inline]
     fn put(&mut self, op: Op, place: Place) {
         if let Some((block, next)) = place.within {
-            self.body_mut(op.body).link_op(op.key, block, next);
+            self.body_mut(op.body).link_op(op.key(), block, next);
             self.index_symbol(op);
         }
         self.note(Change::Inserted(op));
@@ -153,8 +153,8 @@ impl Ir {
 
     /// Moves an op within its body, to before `next` or else to the end of `block`.
     pub(super) fn relink(&mut self, op: Op, block: Block, next: Option<Op>) {
-        self.body_mut(op.body).unlink_op(op.key);
-        self.put(op, Place { body: op.body, within: Some((block.key, next.map(|op| op.key))) });
+        self.body_mut(op.body).unlink_op(op.key());
+        self.put(op, Place { body: op.body, within: Some((block.key(), next.map(|op| op.key()))) });
     }
 
     #[inline]
@@ -179,7 +179,7 @@ impl Ir {
             "'{}' cannot branch into another isolated op",
             from.name(self)
         );
-        block.key
+        block.key()
     }
 }
 
@@ -288,7 +288,7 @@ impl Op {
     ) {
         let old = self.operands(ir).slice(range.clone()).to_vec();
         let new = ir.indices_for_use(values, self.body);
-        ir.body_mut(self.body).splice_operands(self.key, range, &new);
+        ir.body_mut(self.body).splice_operands(self.key(), range, &new);
         ir.note(Change::Modified(self));
         old.into_iter().for_each(|value| ir.note(Change::Released(value)));
     }
@@ -358,7 +358,7 @@ impl Op {
         let types: SmallVec<[Type; 4]> =
             kept.iter().map(|value| value.ty(ir)).chain(added.iter().copied()).collect();
         let old = ir.op_data(self).results;
-        ir.body_mut(self.body).add_results(self.key, &types);
+        ir.body_mut(self.body).add_results(self.key(), &types);
         for (index, value) in kept.iter().enumerate() {
             value.replace_uses(ir, self.result(ir, index));
         }

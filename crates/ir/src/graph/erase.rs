@@ -1,6 +1,6 @@
 //! Erasing ops and blocks, without recursion.
 
-use crate::storage::{Body, END, Span};
+use crate::storage::{Body, END, OpData, Span};
 use crate::{Block, Change, Ir, Op, Region, Walker};
 
 impl Op {
@@ -8,22 +8,28 @@ impl Op {
     ///
     /// # Panics
     /// If another op, outside this one, uses a result.
-    #[inline]
     #[track_caller]
     pub fn erase(self, ir: &mut Ir) {
         self.assert_unused(ir, "be erased");
-        ir.body_mut(self.body).unlink_op(self.key);
         let mut regions = Vec::new();
         ir.free_op(self, &mut regions);
-        ir.free_regions(regions);
+        if !regions.is_empty() {
+            ir.free_regions(regions);
+        }
     }
 
     #[inline]
     #[track_caller]
     pub(super) fn assert_unused(self, ir: &Ir, action: &str) {
-        if self.is_used(ir)
-            && let Some(user) = self.users(ir).find(|&user| !self.is_ancestor_of(ir, user))
-        {
+        if self.is_used(ir) {
+            self.assert_used_only_inside(ir, action);
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn assert_used_only_inside(self, ir: &Ir, action: &str) {
+        if let Some(user) = self.users(ir).find(|&user| !self.is_ancestor_of(ir, user)) {
             panic!("'{}' cannot {action} while '{}' uses it", self.name(ir), user.name(ir));
         }
     }
@@ -35,7 +41,7 @@ impl Op {
         let mut walker = Walker::pre_order(self);
         while let Some(op) = walker.next(ir) {
             op.set_operands(ir, []);
-            ir.body_mut(op.body).set_successors(op.key, &[]);
+            ir.body_mut(op.body).set_successors(op.key(), &[]);
         }
     }
 
@@ -84,7 +90,7 @@ impl Block {
         }
         let mut regions = Vec::new();
         for &block in blocks {
-            ir.body_mut(block.body).unlink_block(block.key);
+            ir.body_mut(block.body).unlink_block(block.key());
             ir.free_block(block, &mut regions);
         }
         ir.free_regions(regions);
@@ -102,30 +108,31 @@ impl Region {
 }
 
 impl Ir {
-    /// Frees an op whose block no longer needs it, and leaves its regions to the caller.
-    #[inline]
+    /// Frees an op, and leaves its regions to the caller.
+    #[inline(always)]
     fn free_op(&mut self, op: Op, regions: &mut Vec<Region>) {
-        let (data, _) = self.op_in_body(op);
-        let (operands, results, structure) = (data.operands, data.results, data.structure);
-        let properties =
-            Span { start: data.properties, len: data.name.property_count(self) as u32 };
-        let (body, journal) = self.editing(op.body);
-        for at in operands.range() {
-            journal.note(Change::Released(body.value(body.operands[at].target)));
-        }
-        body.release_operands(operands);
-        body.release_values(results);
-        body.properties.release(properties);
+        let &OpData { name, operands, results, properties, structure, .. } = self.op_data(op);
+        let properties = Span { start: properties, len: name.property_count(self) as u32 };
         if structure != END {
             self.free_structure(op, structure, regions);
         }
-        self.body_mut(op.body).ops.remove(op.key);
-        self.note(Change::Erased(op));
+        let (body, journal) = self.editing(op.body);
+        body.unlink_op(op.key());
+        for at in operands.range() {
+            let value = body.unlink_operand(at);
+            journal.note(Change::Released(body.value(value)));
+        }
+        body.operands.release(operands);
+        body.release_values(results);
+        body.properties.release(properties);
+        body.ops.remove(op.key());
+        journal.note(Change::Erased(op));
     }
 
+    #[inline(never)]
     fn free_structure(&mut self, op: Op, index: u32, regions: &mut Vec<Region>) {
         let body = self.body_mut(op.body);
-        body.set_successors(op.key, &[]);
+        body.set_successors(op.key(), &[]);
         let structure = std::mem::take(&mut body.structures[index]);
         body.structures.release(Span { start: index, len: 1 });
         match structure.inner {
@@ -142,7 +149,8 @@ impl Ir {
             self.free_op(op, regions);
         }
         let body = self.body_mut(block.body);
-        for argument in body.blocks.remove(block.key).into_iter().flat_map(|data| data.arguments) {
+        for argument in body.blocks.remove(block.key()).into_iter().flat_map(|data| data.arguments)
+        {
             body.release_values(Span { start: argument.value, len: 1 });
         }
         self.note(Change::Block(block));
@@ -150,16 +158,15 @@ impl Ir {
 
     fn free_blocks(&mut self, region: Region, regions: &mut Vec<Region>) {
         while let Some(block) = region.last_block(self) {
-            self.body_mut(block.body).unlink_block(block.key);
+            self.body_mut(block.body).unlink_block(block.key());
             self.free_block(block, regions);
         }
     }
 
-    #[inline]
     fn free_regions(&mut self, mut regions: Vec<Region>) {
         while let Some(region) = regions.pop() {
             self.free_blocks(region, &mut regions);
-            self.body_mut(region.body).regions.remove(region.key);
+            self.body_mut(region.body).regions.remove(region.key());
         }
     }
 }

@@ -23,7 +23,7 @@ impl Op {
     /// Whether the op still exists.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.ops.contains_key(self.key))
+        ir.try_body(self.body).is_some_and(|body| body.ops.contains_key(self.key()))
     }
 
     /// The op's kind, as a number that is quick to compare.
@@ -127,6 +127,24 @@ impl Op {
         )
     }
 
+    /// The first `N` operands, which must exist.
+    #[inline(always)]
+    #[track_caller]
+    pub fn first_operands<const N: usize>(self, ir: &Ir) -> [Value; N] {
+        let (data, body) = ir.op_in_body(self);
+        let links = self.expect(
+            ir,
+            body.operands[data.operands].first_chunk::<N>(),
+            "operand",
+            N.wrapping_sub(1),
+        );
+        let mut values = [Value::new(self.body, 0, 0); N];
+        for (value, link) in values.iter_mut().zip(links) {
+            *value = body.value(link.target);
+        }
+        values
+    }
+
     /// The results.
     #[inline]
     #[track_caller]
@@ -211,7 +229,7 @@ impl Op {
         ir: &Ir,
     ) -> impl ExactSizeIterator<Item = Region> + DoubleEndedIterator + Clone {
         let (keys, body) = self.region_keys(ir);
-        keys.iter().map(move |&key| Region { key, body })
+        keys.iter().map(move |&key| Region::new(body, key))
     }
 
     /// How many regions the op has.
@@ -232,7 +250,7 @@ impl Op {
     #[track_caller]
     pub(crate) fn try_region(self, ir: &Ir, index: usize) -> Option<Region> {
         let (keys, body) = self.region_keys(ir);
-        Some(Region { key: *keys.get(index)?, body })
+        Some(Region::new(body, *keys.get(index)?))
     }
 
     /// The region at `index`, which must exist.
@@ -254,7 +272,7 @@ impl Op {
     /// particular order. It takes no walk over the ops.
     pub fn body_regions(self, ir: &Ir) -> impl Iterator<Item = Region> {
         let body = self.inner_body(ir).into_iter();
-        body.flat_map(|body| ir.body(body).regions.keys().map(move |key| Region { key, body }))
+        body.flat_map(|body| ir.body(body).regions.keys().map(move |key| Region::new(body, key)))
     }
 
     /// How many ops an isolated op holds, not counting those inside other isolated ops. This is a

@@ -7,7 +7,7 @@ use crate::{Block, Change, GraphRegions, Ir, Mapping, Op, Region, Type};
 impl Region {
     /// Whether the region still exists.
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.regions.contains_key(self.key))
+        ir.try_body(self.body).is_some_and(|body| body.regions.contains_key(self.key()))
     }
 
     /// The op that owns the region.
@@ -95,8 +95,8 @@ impl Region {
         self.assert_holds(ir, next);
         let location = self.parent(ir).location(ir);
         let body = ir.body_mut(self.body);
-        let key = body.add_block(self.key);
-        body.link_block(key, self.key, next.map(|block| block.key));
+        let key = body.add_block(self.key());
+        body.link_block(key, self.key(), next.map(|block| block.key()));
         for (position, ty) in arguments.into_iter().enumerate() {
             body.insert_argument(key, position, ty, location);
         }

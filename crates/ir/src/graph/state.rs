@@ -32,17 +32,16 @@ impl OpState {
     /// An op that has its declared regions and the defaults of its attributes, and nothing else.
     #[inline]
     pub fn new(cx: &Context, name: OpName) -> Self {
-        let info = name.info(cx);
+        let (info, mut properties) = (name.info(cx), SmallVec::new());
+        for &property in info.map_or(&[None][..], |info| info.initial_properties(cx)) {
+            properties.push(property);
+        }
         Self {
             name,
             location: None,
             operands: SmallVec::new(),
             result_types: SmallVec::new(),
-            properties: info
-                .map_or(&[None][..], |info| info.initial_properties(cx))
-                .iter()
-                .copied()
-                .collect(),
+            properties,
             discardable: None,
             successors: SmallVec::new(),
             regions: info.map_or(0, |info| info.def().fixed_regions()),
@@ -74,8 +73,9 @@ impl OpState {
     }
 
     /// Adds results.
+    #[inline]
     pub fn with_results(mut self, types: impl IntoIterator<Item = Type>) -> Self {
-        self.result_types.extend(types);
+        types.into_iter().for_each(|ty| self.result_types.push(ty));
         self
     }
 
@@ -106,16 +106,25 @@ impl Op {
     /// The state that would create this op again, with empty regions.
     #[track_caller]
     pub fn to_state(self, ir: &Ir) -> OpState {
+        let (operands, successors) = (self.operands(ir).to_vec(), self.successors(ir).collect());
+        OpState { operands, successors, ..self.unconnected_state(ir) }
+    }
+
+    /// The op's state without its operands and successors.
+    #[inline]
+    #[track_caller]
+    pub(super) fn unconnected_state(self, ir: &Ir) -> OpState {
         let (properties, discardable) = ir.attributes(self);
-        OpState {
+        let state = OpState {
             name: self.kind(ir),
             location: Some(self.location(ir)),
-            operands: self.operands(ir).collect(),
-            result_types: self.results(ir).types().collect(),
-            properties: properties.into(),
+            operands: SmallVec::new(),
+            result_types: SmallVec::new(),
+            properties: SmallVec::from_slice(properties),
             discardable,
-            successors: self.successors(ir).collect(),
+            successors: SmallVec::new(),
             regions: self.region_count(ir),
-        }
+        };
+        state.with_results(self.results(ir).types())
     }
 }

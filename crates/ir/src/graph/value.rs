@@ -31,7 +31,7 @@ impl Value {
     /// Whether the value still exists. An operand that was dropped names one that does not.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.values[self.index].stamp == self.stamp)
+        ir.try_body(self.body).is_some_and(|body| body.values[self.index()].stamp == self.stamp())
     }
 
     /// The value's type.
@@ -48,7 +48,7 @@ impl Value {
         let body = ir.body(self.body);
         match body.live_value(self).definer {
             Definer::Op(op) => {
-                let position = self.index - body.ops[op].results.start;
+                let position = self.index() - body.ops[op].results.start;
                 Definition::Result(Op::near(self, op), position as usize)
             }
             Definer::Block(block, position) => {
@@ -151,7 +151,7 @@ impl Value {
     #[track_caller]
     pub fn set_type(self, ir: &mut Ir, ty: Type) {
         self.note_definition_change(ir);
-        ir.body_mut(self.body).values[self.index].ty = ty;
+        ir.body_mut(self.body).values[self.index()].ty = ty;
     }
 
     /// Changes the location of the defining op, or of the block argument.
@@ -160,7 +160,7 @@ impl Value {
         match self.definition(ir) {
             Definition::Result(op, _) => op.set_location(ir, location),
             Definition::Argument(block, index) => {
-                ir.body_mut(self.body).blocks[block.key].arguments[index].location = location;
+                ir.body_mut(self.body).blocks[block.key()].arguments[index].location = location;
                 self.note_definition_change(ir);
             }
         }
@@ -210,7 +210,7 @@ impl Value {
     fn redirect_uses(self, ir: &mut Ir, to: u32) {
         let (body, journal) = ir.editing(self.body);
         loop {
-            let at = body.values[self.index].first_use;
+            let at = body.values[self.index()].first_use;
             if at == END {
                 return journal.note(Change::Released(self));
             }
@@ -226,7 +226,7 @@ impl Value {
         for Use { op, index } in order.rev() {
             assert_eq!(op.operand(ir, index), self, "the operand is not a use of this value");
             let body = ir.body_mut(self.body);
-            body.retarget_operand(body.ops[op.key].operands.start + index as u32, self.index);
+            body.retarget_operand(body.ops[op.key()].operands.start + index as u32, self.index());
         }
     }
 }

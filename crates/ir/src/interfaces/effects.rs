@@ -138,6 +138,11 @@ impl Op {
     /// Whether the op is unused and [removable](Self::is_removable).
     #[inline]
     pub fn is_dead(self, ir: &Ir) -> bool {
-        !self.is_used(ir) && self.is_removable(ir)
+        let is_plain = |info: &crate::OpInfo| {
+            info.has_trait::<NoEffects>()
+                && !info.has_trait::<Terminator>()
+                && !info.has_trait::<Symbol>()
+        };
+        !self.is_used(ir) && (self.info(ir).is_some_and(is_plain) || self.is_removable(ir))
     }
 }

@@ -176,7 +176,7 @@ impl Body {
     }
 
     /// Puts an op that is in no block into `block`, before `next` or else at the end.
-    #[inline]
+    #[inline(always)]
     pub fn link_op(&mut self, op: OpKey, block: BlockKey, next: Option<OpKey>) {
         let ends = &mut self.blocks[block];
         let previous = match next {
@@ -192,7 +192,7 @@ impl Body {
         self.number(op, previous, next);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unlink_op(&mut self, op: OpKey) {
         let data = &mut self.ops[op];
         let Some(block) = data.block.take() else { return };
@@ -250,7 +250,7 @@ impl Body {
     /// The handle of the value at `index`, which is stale from the start if the slot is vacant.
     #[inline]
     pub fn value(&self, index: ValueIndex) -> Value {
-        Value { index, stamp: self.values[index].stamp | 1, body: self.id }
+        Value::new(self.id, index, self.values[index].stamp | 1)
     }
 
     #[inline]
@@ -260,17 +260,19 @@ impl Body {
     }
 
     /// Frees values. An operand that still names one is left dropped.
-    #[inline]
+    #[inline(always)]
     pub fn release_values(&mut self, span: Span) {
         for index in span.range() {
-            self.redirect_uses(index, Self::DROPPED);
+            if self.values[index].first_use != END {
+                self.redirect_uses(index, Self::DROPPED);
+            }
             self.values[index].stamp = self.values[index].stamp.wrapping_add(1);
         }
         self.values.release(span);
     }
 
     /// Gives results to an op that has none.
-    #[inline]
+    #[inline(always)]
     pub fn add_results(&mut self, op: OpKey, types: &[Type]) -> Span {
         let span = self.values.allocate(types.len());
         for (index, &ty) in span.range().zip(types) {
@@ -281,7 +283,7 @@ impl Body {
     }
 
     /// Gives inherent attributes to an op that has none.
-    #[inline]
+    #[inline(always)]
     pub fn add_properties(&mut self, op: OpKey, properties: &[Option<Attribute>]) {
         let span = self.properties.allocate(properties.len());
         for (slot, &property) in self.properties[span].iter_mut().zip(properties) {
@@ -315,22 +317,21 @@ impl Body {
         self.operands.link(at, op, value, &mut self.values[value].first_use);
     }
 
-    #[inline]
-    fn unlink_operand(&mut self, at: u32) -> ValueIndex {
+    #[inline(always)]
+    pub fn unlink_operand(&mut self, at: u32) -> ValueIndex {
         let value = self.operands[at].target;
         self.operands.unlink(at, &mut self.values[value].first_use);
         value
     }
 
     /// Makes the operand at pool position `at` name `value`, and returns what it named.
-    #[inline]
+    #[inline(always)]
     pub fn retarget_operand(&mut self, at: u32, value: ValueIndex) -> ValueIndex {
         let old = self.unlink_operand(at);
         self.link_operand(at, self.operands[at].owner, value);
         old
     }
 
-    #[inline]
     pub fn redirect_uses(&mut self, from: ValueIndex, to: ValueIndex) {
         while self.values[from].first_use != END {
             self.retarget_operand(self.values[from].first_use, to);
@@ -338,21 +339,13 @@ impl Body {
     }
 
     /// Gives operands to an op that has none.
-    #[inline]
+    #[inline(always)]
     pub fn add_operands(&mut self, op: OpKey, values: &[ValueIndex]) {
         let span = self.operands.allocate(values.len());
         for (at, &value) in span.range().zip(values) {
             self.link_operand(at, op, value);
         }
         self.ops[op].operands = span;
-    }
-
-    #[inline]
-    pub fn release_operands(&mut self, span: Span) {
-        for at in span.range() {
-            self.unlink_operand(at);
-        }
-        self.operands.release(span);
     }
 
     /// Replaces the operands in `range` by `values`, at the cost of those from `range.start` on.

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use slotmap::Key;
+use slotmap::{Key, KeyData};
 
 slotmap::new_key_type! {
     pub(crate) struct OpKey;
@@ -50,70 +50,92 @@ pub trait Handle: Copy + Eq + Hash {
     fn slot(self) -> (usize, u32);
 }
 
-macro_rules! keyed_handle {
-    ($(#[$doc:meta])* $name:ident($key:ty)) => {
+/// A handle is one 64-bit word and a body, so that it travels in two registers. As three 32-bit
+/// fields it went through memory, and each copy stalled the processor.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident $(($key:ty))?) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct $name {
-            pub(crate) key: $key,
+            /// The slot in the low half, and its occupant in the high half.
+            bits: u64,
             pub(crate) body: BodyId,
         }
 
-        impl $name {
-            /// The handle for `key` in the same body as `neighbour`.
-            #[inline]
-            pub(crate) fn near(neighbour: impl Handle, key: $key) -> Self {
-                Self { key, body: neighbour.body() }
-            }
-        }
-
         impl Handle for $name {
-            #[inline]
+            #[inline(always)]
             fn body(self) -> BodyId {
                 self.body
             }
 
-            #[inline]
+            #[inline(always)]
             fn slot(self) -> (usize, u32) {
-                let bits = self.key.data().as_ffi();
-                (bits as u32 as usize, (bits >> 32) as u32)
+                (self.bits as u32 as usize, (self.bits >> 32) as u32)
             }
+        }
+
+        impl $name {
+            /// The same slot in a copy of the body.
+            #[allow(dead_code)]
+            pub(crate) fn moved_to(self, body: BodyId) -> Self {
+                Self { body, ..self }
+            }
+
+            $(
+                #[inline(always)]
+                pub(crate) fn new(body: BodyId, key: $key) -> Self {
+                    Self { bits: key.data().as_ffi(), body }
+                }
+
+                /// The handle for `key` in the same body as `neighbour`.
+                #[inline(always)]
+                pub(crate) fn near(neighbour: impl Handle, key: $key) -> Self {
+                    Self::new(neighbour.body(), key)
+                }
+
+                #[inline(always)]
+                pub(crate) fn key(self) -> $key {
+                    KeyData::from_ffi(self.bits).into()
+                }
+            )?
         }
     };
 }
 
-keyed_handle! {
+handle! {
     /// An operation: a name, operands, results, attributes, successors, regions and a location.
     Op(OpKey)
 }
 
-keyed_handle! {
+handle! {
     /// A list of ops with arguments.
     Block(BlockKey)
 }
 
-keyed_handle! {
+handle! {
     /// A list of blocks, owned by an op.
     Region(RegionKey)
 }
 
-/// An SSA value: the result of an op or the argument of a block.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Value {
-    pub(crate) index: ValueIndex,
-    pub(crate) stamp: u32,
-    pub(crate) body: BodyId,
+handle! {
+    /// An SSA value: the result of an op or the argument of a block.
+    Value
 }
 
-impl Handle for Value {
-    #[inline]
-    fn body(self) -> BodyId {
-        self.body
+impl Value {
+    #[inline(always)]
+    pub(crate) fn new(body: BodyId, index: ValueIndex, stamp: u32) -> Self {
+        Self { bits: u64::from(stamp) << 32 | u64::from(index), body }
     }
 
-    #[inline]
-    fn slot(self) -> (usize, u32) {
-        (self.index as usize, self.stamp)
+    #[inline(always)]
+    pub(crate) fn index(self) -> ValueIndex {
+        self.bits as u32
+    }
+
+    #[inline(always)]
+    pub(crate) fn stamp(self) -> u32 {
+        self.slot().1
     }
 }
 
@@ -130,4 +152,4 @@ macro_rules! debug_as_slot {
 
 debug_as_slot!(Op Block Region Value);
 
-const _: () = assert!(size_of::<Option<Op>>() == 12 && size_of::<Option<Value>>() == 12);
+const _: () = assert!(size_of::<Option<Op>>() == 16 && size_of::<Option<Value>>() == 16);

@@ -76,10 +76,10 @@ impl Ir {
         let block = op.block(self).expect("the op is in a module");
         let (region, module) = (block.region(self), block.parent(self));
         let body = self.body_mut(op.body);
-        body.unlink_op(op.key);
-        body.blocks.remove(block.key);
-        body.regions.remove(region.key);
-        let structure = self.body_mut(module.body).structure_mut(module.key);
+        body.unlink_op(op.key());
+        body.blocks.remove(block.key());
+        body.regions.remove(region.key());
+        let structure = self.body_mut(module.body).structure_mut(module.key());
         *structure = Default::default();
         module.erase(self);
         op
@@ -127,7 +127,7 @@ impl Ir {
             value.body == user,
             "{value:?} cannot be used across the boundary of an op that is isolated from above"
         );
-        value.index
+        value.index()
     }
 
     #[inline(always)]
@@ -145,13 +145,13 @@ impl Ir {
     #[inline]
     #[track_caller]
     pub(crate) fn block_data(&self, block: Block) -> &BlockData {
-        live(self.body(block.body).blocks.get(block.key), block)
+        live(self.body(block.body).blocks.get(block.key()), block)
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn region_data(&self, region: Region) -> &RegionData {
-        live(self.body(region.body).regions.get(region.key), region)
+        live(self.body(region.body).regions.get(region.key()), region)
     }
 
     /// An op's data, with the body that its spans point into.
@@ -167,13 +167,13 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn live_op(&self, op: Op) -> &OpData {
-        live(self.ops.get(op.key), op)
+        live(self.ops.get(op.key()), op)
     }
 
     #[inline]
     #[track_caller]
     pub fn live_value(&self, value: Value) -> &ValueData {
-        live(Some(&self.values[value.index]).filter(|data| data.stamp == value.stamp), value)
+        live(Some(&self.values[value.index()]).filter(|data| data.stamp == value.stamp()), value)
     }
 }
 

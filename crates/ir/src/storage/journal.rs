@@ -25,7 +25,7 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, change: Change) {
         self.revision += 1;
         if let Some(changes) = &mut self.changes {
@@ -53,6 +53,20 @@ impl Ir {
             outer.extend(inner.into_iter().flatten());
         }
         result
+    }
+
+    /// The edits that are recorded and not yet taken, oldest first.
+    #[inline]
+    pub fn changes(&self) -> &[Change] {
+        self.journal.changes.as_deref().unwrap_or_default()
+    }
+
+    /// Takes the recorded edits without looking at them.
+    #[inline]
+    pub fn forget_changes(&mut self) {
+        if let Some(recorded) = &mut self.journal.changes {
+            recorded.clear();
+        }
     }
 
     /// Replaces the contents of `changes` by the edits recorded since the last call, oldest first.

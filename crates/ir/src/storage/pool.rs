@@ -48,7 +48,7 @@ pub(crate) struct Pool<T> {
 
 impl<T: Clone + Default> Pool<T> {
     /// Reserves a list. Reused slots keep their last contents.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, len: usize) -> Span {
         if len == 0 {
             return Span::default();
@@ -59,6 +59,7 @@ impl<T: Clone + Default> Pool<T> {
             assert!(start + room < u32::MAX as usize, "a body is limited to 2^32 values and uses");
             match room {
                 1 => self.items.push(T::default()),
+                2 => self.items.extend([T::default(), T::default()]),
                 _ => self.items.resize(start + room, T::default()),
             }
             start as u32

@@ -127,7 +127,7 @@ impl Ir {
     pub(crate) fn store_location(&mut self, op: Op, location: Location) {
         match self.own_header(op) {
             Some(header) => header.location = Some(location),
-            None => self.body_mut(op.body).ops[op.key].location = location,
+            None => self.body_mut(op.body).ops[op.key()].location = location,
         }
     }
 
@@ -170,7 +170,7 @@ impl Ir {
         } else {
             let span = self.property_span(self.op_data(op));
             let body = self.body_mut(op.body);
-            edit(&mut body.properties[span], &mut body.ops[op.key].discardable);
+            edit(&mut body.properties[span], &mut body.ops[op.key()].discardable);
             self.index_symbol(op);
         }
         self.note(Change::Modified(op));

@@ -153,7 +153,7 @@ impl<'a> Verifier<'a> {
         let body = self.ir.body(first.body);
         let (mut next, mut count) = (Some(first), 0);
         while let Some(op) = next {
-            let data = &body.ops[op.key];
+            let data = &body.ops[op.key()];
             next = data.next.map(|key| Op::near(op, key));
             if data.structure != END {
                 self.tasks.extend(next.map(Task::OpsFrom));

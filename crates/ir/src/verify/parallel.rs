@@ -65,7 +65,7 @@ impl Verifier<'_> {
         }
         // Following the list to cut it up would take nearly as long as checking it, so the cuts
         // are made at the definers of evenly spaced values.
-        let (start, values) = (&body.ops[first.key], body.values.slots());
+        let (start, values) = (&body.ops[first.key()], body.values.slots());
         let samples = values.iter().step_by(values.len().div_ceil(piece_count()));
         let definers = samples.filter_map(|value| match value.definer {
             Definer::Op(key) => Some((key, body.ops.get(key)?)),
@@ -76,7 +76,7 @@ impl Verifier<'_> {
         if cuts.is_empty() {
             return false;
         }
-        cuts.push((start.order, first.key));
+        cuts.push((start.order, first.key()));
         cuts.sort_unstable();
         cuts.dedup();
 

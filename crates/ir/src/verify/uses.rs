@@ -21,7 +21,7 @@ pub(super) struct Uses {
 impl Uses {
     pub fn enter(&mut self, ir: &Ir, op: Op) {
         if self.depth > 0 {
-            self.entered.extend(op.parent_region(ir).map(|region| (region.key, op.key)));
+            self.entered.extend(op.parent_region(ir).map(|region| (region.key(), op.key())));
         }
         self.depth += 1;
     }
@@ -29,7 +29,7 @@ impl Uses {
     pub fn leave(&mut self, ir: &Ir, op: Op) {
         self.depth -= 1;
         if let Some(region) = op.parent_region(ir).filter(|_| self.depth > 0) {
-            self.entered.remove(&region.key);
+            self.entered.remove(&region.key());
         }
     }
 
@@ -65,7 +65,7 @@ impl Uses {
             true => user,
             false => &body.ops[*self.entered.get(&region)?],
         };
-        let (block, region) = (user.block?, Region { key: region, body: body.id });
+        let (block, region) = (user.block?, Region::new(body.id, region));
         Some(if block == home {
             definer.is_none_or(|definer| definer.order < user.order) || region.is_graph(ir)
         } else {

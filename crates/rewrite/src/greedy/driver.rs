@@ -27,7 +27,6 @@ pub(super) struct Driver<'a> {
     /// Whether a block is erased as soon as nothing branches to it.
     pub erases_orphans: bool,
     wants_ops: bool,
-    changes: Vec<Change>,
 }
 
 impl<'a> Driver<'a> {
@@ -42,7 +41,6 @@ impl<'a> Driver<'a> {
             nested_are_stale: true,
             erases_orphans: false,
             wants_ops: greedy.options.listener.as_ref().is_some_and(|it| it.wants_ops()),
-            changes: Vec::new(),
         }
     }
 
@@ -154,25 +152,18 @@ impl<'a> Driver<'a> {
         location: Location,
         before: String,
     ) -> Result<(), Diagnostic> {
-        self.follow_changes(ir);
         if self.greedy.options.listener.is_some() {
-            self.log.push(Firing::new(ir, rule, op, before, &self.changes));
+            self.log.push(Firing::new(ir, rule, op, before, ir.changes()));
         }
+        self.follow_changes(ir);
         self.watchdog.note_rewrite(ir, rule, location)
-    }
-
-    /// Forgets the latest edits, whose ops will be visited anyway.
-    #[inline]
-    pub fn ignore_changes(&mut self, ir: &mut Ir) {
-        ir.take_changes(&mut self.changes);
     }
 
     /// Puts the ops that the latest edits may have opened up on the worklist.
     #[inline]
     pub fn follow_changes(&mut self, ir: &mut Ir) {
-        ir.take_changes(&mut self.changes);
         let is_flat = !self.worklist.has_nesting && !self.has_isolated;
-        for change in &self.changes {
+        for change in ir.changes() {
             match *change {
                 Change::Modified(op) if is_flat && self.worklist.is_waiting(op) => {}
                 Change::Inserted(op) | Change::Modified(op) if op.is_live(ir) => {
@@ -204,12 +195,13 @@ impl<'a> Driver<'a> {
         if self.watchdog.is_watching() {
             self.hurry_dead_ops(ir);
         }
+        ir.forget_changes();
     }
 
     /// Dead ops that pile up under a busy top of the worklist would hide that a state repeats.
     #[cold]
     fn hurry_dead_ops(&mut self, ir: &Ir) {
-        for &change in &self.changes {
+        for &change in ir.changes() {
             let op = match change {
                 Change::Inserted(op) if op.is_live(ir) => Some(op),
                 Change::Released(value) if value.is_live(ir) => value.defining_op(ir),

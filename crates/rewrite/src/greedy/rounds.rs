@@ -44,7 +44,7 @@ impl Driver<'_> {
             if !is_settled || options.region_simplify == RegionSimplify::Aggressive {
                 let regions = self.regions(ir, region);
                 simplify_regions(ir, &regions, options.region_simplify, is_worked_off);
-                self.ignore_changes(ir);
+                ir.forget_changes();
             }
             if ir.revision() == revision {
                 return Ok(is_worked_off && nested_converged);
@@ -82,7 +82,7 @@ impl Driver<'_> {
                     self.follow_changes(ir);
                     continue;
                 }
-                self.ignore_changes(ir);
+                ir.forget_changes();
                 if !self.greedy.needs_visit(ir, op) {
                     continue;
                 }
@@ -114,7 +114,7 @@ impl Driver<'_> {
                 ops.iter().filter_map(in_turn).collect()
             }
         };
-        self.ignore_changes(ir);
+        ir.forget_changes();
         let mut converged = true;
         for (result, log) in results {
             self.log.extend(log);

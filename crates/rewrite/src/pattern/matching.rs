@@ -14,7 +14,15 @@ pub fn operand_orders<const N: usize>(
     let fits = count == N || is_open && count > N;
     let commutes = N > 0 && count == 2 && op.has_trait::<Commutative>(ir);
     let orders = if fits { 1 + usize::from(commutes) } else { 0 };
-    (0..orders).map(move |swap| std::array::from_fn(|place| op.operand(ir, place ^ swap)))
+    (0..orders).map(move |order| {
+        let mut values = op.first_operands(ir);
+        if order == 1 && N == 1 {
+            values[0] = op.operand(ir, 1);
+        } else if order == 1 {
+            values.reverse();
+        }
+        values
+    })
 }
 
 /// The op whose only result is `value`.

@@ -112,7 +112,7 @@ impl<'a> OpParser<'a> {
 
     #[inline]
     fn op(&self) -> Op {
-        Op { key: self.pending.key, body: self.scope.body }
+        Op::new(self.scope.body, self.pending.key)
     }
 
     /// Where the name of the op at hand stands.
@@ -136,14 +136,16 @@ impl<'a> OpParser<'a> {
         let (op, pending) = (self.op(), &mut *self.pending);
         let discardable = crate::graph::attrs::dictionary(self.text.context(), &pending.attrs);
         let body = self.ir.body_mut(op.body);
-        body.add_properties(op.key, &pending.properties);
-        body.ops[op.key].discardable = discardable;
+        body.add_properties(op.key(), &pending.properties);
+        body.ops[op.key()].discardable = discardable;
         if !pending.successors.is_empty() {
-            body.set_successors(op.key, &pending.successors);
+            body.set_successors(op.key(), &pending.successors);
         }
-        body.link_op(op.key, block, None);
+        body.link_op(op.key(), block, None);
         match self.text.trailing_location()? {
-            Some(TrailingLocation::Known(location)) => self.body().ops[op.key].location = location,
+            Some(TrailingLocation::Known(location)) => {
+                self.body().ops[op.key()].location = location
+            }
             Some(TrailingLocation::Deferred(alias)) => {
                 self.late_locations.push((Located::Op(op), alias))
             }

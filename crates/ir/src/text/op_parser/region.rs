@@ -162,7 +162,7 @@ impl<'a> OpParser<'a> {
         let block_floor = self.names.blocks.len();
         self.scope = Scope {
             body: region.body,
-            region: region.key,
+            region: region.key(),
             value_floor,
             block_floor,
             default_dialect,

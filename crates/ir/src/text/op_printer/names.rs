@@ -153,7 +153,7 @@ impl Names {
     /// Prints the name that a use of `value` has.
     #[inline]
     pub fn print_use(&self, p: &mut Printer, value: Value) {
-        let label = self.values.get(value.index as usize).copied().unwrap_or_default();
+        let label = self.values.get(value.index() as usize).copied().unwrap_or_default();
         self.print_name(p, label.name);
         if label.member > 0 {
             p.byte(b'#');
@@ -270,7 +270,7 @@ impl<'a> Namer<'a> {
                     None if position == 0 => Name::Argument(next(&mut self.counters.argument)),
                     None => Name::Number(next(&mut self.counters.number)),
                 };
-                self.names.values[argument.index as usize] = Label { name, member: 0 };
+                self.names.values[argument.index() as usize] = Label { name, member: 0 };
             }
             block.ops(ir).for_each(|op| self.op(op));
         }
@@ -320,12 +320,12 @@ impl<'a> Namer<'a> {
                     Label { name: Name::Number(next(&mut self.counters.number)), member: 0 }
                 }
                 None => {
-                    let leader = &mut self.names.values[result.index as usize - 1];
+                    let leader = &mut self.names.values[result.index() as usize - 1];
                     leader.member = leader.member.max(1);
                     Label { member: leader.member + 1, ..previous }
                 }
             };
-            self.names.values[result.index as usize] = previous;
+            self.names.values[result.index() as usize] = previous;
         }
     }
 
