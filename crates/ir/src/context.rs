@@ -21,6 +21,7 @@ pub(crate) struct Shared {
     pub(crate) types: Uniquer<StoredType>,
     pub(crate) attrs: AttrStorage,
     pub(crate) locations: Uniquer<StoredLocation>,
+    pub(crate) verifier_tables: crate::verify::SpareTables,
 }
 
 impl Context {
@@ -30,6 +31,7 @@ impl Context {
             types: Uniquer::default(),
             attrs: AttrStorage::new(registry.attr_defs()),
             locations: Uniquer::default(),
+            verifier_tables: Default::default(),
             registry,
         }))
     }

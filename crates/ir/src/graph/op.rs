@@ -1,7 +1,5 @@
 //! Reading an op.
 
-use std::iter::successors;
-
 use crate::storage::{BodyId, RegionKey, Span};
 use crate::{
     Block, Diagnostic, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType, Region, Severity,
@@ -305,7 +303,9 @@ impl Op {
 
     /// The ops that hold this one, innermost first.
     pub fn ancestors(self, ir: &Ir) -> impl Iterator<Item = Op> {
-        successors(self.parent(ir), |op| op.parent(ir))
+        // Lazily, since a step out of a worker's body is slow.
+        let mut inner = self;
+        std::iter::from_fn(move || inner.parent(ir).inspect(|&parent| inner = parent))
     }
 
     /// The nearest `T` that holds this op.

@@ -20,6 +20,7 @@ mod uses;
 
 use crate::storage::{Body, END, OpData};
 use crate::{Block, Diagnostic, Ir, Op, SymbolTable};
+pub(crate) use signatures::SpareTables;
 use signatures::{Remaining, Signatures};
 use uses::Uses;
 
@@ -55,9 +56,8 @@ enum Task {
     /// Check a block and those after it.
     Block(Block),
     EndBlock(Block),
-    /// Check an op and those after it.
-    OpsFrom(Op),
-    OneOp(Op),
+    /// Check an op and those after it. So many of the block are done.
+    OpsFrom(Op, usize),
     /// Check the isolated ops that were put aside, from this position on.
     Isolated(usize),
     /// Finish an op. The symbol users from this position on are inside it.
@@ -70,7 +70,9 @@ struct Verifier<'a> {
     /// How many more times, one within another, work may be shared out among threads.
     forks: u8,
     tasks: Vec<Task>,
-    signatures: Signatures,
+    /// The op at which another thread takes over.
+    end: Option<Op>,
+    signatures: Signatures<'a>,
     /// The state of dominance checking in the current unit, and in those around it.
     uses: Uses,
     outer_uses: Vec<Uses>,
@@ -86,7 +88,8 @@ impl<'a> Verifier<'a> {
             enters_isolated,
             forks: if ir.registry().uses_threads() { parallel::MOST_FORKS } else { 0 },
             tasks: Vec::with_capacity(8),
-            signatures: Signatures::default(),
+            end: None,
+            signatures: Signatures::new(ir),
             uses: Uses::default(),
             outer_uses: Vec::new(),
             isolated: Vec::new(),
@@ -97,12 +100,15 @@ impl<'a> Verifier<'a> {
     /// Checks `units` in order, and returns the symbol users whose table is further out.
     fn run(mut self, units: &[Op]) -> Result<Vec<Op>, Diagnostic> {
         self.tasks.extend(units.iter().rev().copied().map(Task::Unit));
-        while let Some(task) = self.tasks.pop() {
-            if let Err(fault) = self.perform(task) {
-                return Err(self.misplaced_branch().unwrap_or(fault));
-            }
-        }
+        self.perform_all().map_err(|fault| self.misplaced_branch().unwrap_or(fault))?;
         Ok(self.symbol_users)
+    }
+
+    fn perform_all(&mut self) -> Verdict {
+        while let Some(task) = self.tasks.pop() {
+            self.perform(task)?;
+        }
+        Ok(())
     }
 
     /// A branch in the middle of a block outranks any fault in that block's ops. Looking for one
@@ -132,36 +138,32 @@ impl<'a> Verifier<'a> {
             }
             Task::Block(block) => {
                 self.tasks.push(Task::EndBlock(block));
-                block.first_op(ir).map_or(Ok(()), |first| self.ops_from(first))?;
+                block.first_op(ir).map_or(Ok(()), |first| self.ops_from(first, 0))?;
             }
             Task::EndBlock(block) => {
                 structure::block_end(block, ir)?;
                 self.tasks.extend(block.next(ir).map(Task::Block));
             }
-            Task::OpsFrom(op) => self.ops_from(op)?,
-            Task::OneOp(op) => {
-                let (data, body) = ir.op_in_body(op);
-                self.visit(op, data, body)?;
-            }
+            Task::OpsFrom(op, done) => self.ops_from(op, done)?,
             Task::Isolated(first) => self.isolated_from(first)?,
             Task::EndOp(op, first_user) => self.end_op(op, first_user)?,
         }
         Ok(())
     }
 
-    fn ops_from(&mut self, first: Op) -> Verdict {
+    fn ops_from(&mut self, first: Op, mut done: usize) -> Verdict {
         let body = self.ir.body(first.body);
-        let (mut next, mut count) = (Some(first), 0);
-        while let Some(op) = next {
+        let mut next = Some(first);
+        while let Some(op) = next.filter(|_| next != self.end) {
+            done += 1;
+            if done == parallel::LONG_RUN && self.rest_passes_in_parallel(op, body) {
+                break;
+            }
             let data = &body.ops[op.key()];
             next = data.next.map(|key| Op::near(op, key));
             if data.structure != END {
-                self.tasks.extend(next.map(Task::OpsFrom));
+                self.tasks.extend(next.map(|next| Task::OpsFrom(next, done)));
                 return self.visit(op, data, body);
-            }
-            count += 1;
-            if count == parallel::LONG_RUN && self.screen_in_parallel(op, body) {
-                break;
             }
             self.visit(op, data, body)?;
         }

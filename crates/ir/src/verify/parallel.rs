@@ -2,16 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::may_use_symbols;
-use super::signatures::Remaining;
-use super::signatures::Signatures;
 use super::{Task, Verdict, Verifier, symbols};
 use crate::Op;
-use crate::storage::{Body, Definer, END};
+use crate::storage::{Body, Definer};
 
 /// Each fork within another takes room on a thread's stack.
 pub(super) const MOST_FORKS: u8 = 4;
-/// A block that has had this many ops in a row may well have many more.
+/// A block that has had this many ops may well have many more.
 pub(super) const LONG_RUN: usize = 2_048;
 /// With fewer ops than this, waking other threads costs more than it saves.
 const WORTH_THREADS: usize = 16_384;
@@ -54,19 +51,19 @@ impl Verifier<'_> {
         }
     }
 
-    /// Has threads go through the ops from `first` to the end of its block, and queues those that
-    /// are not plainly valid. Hooks thus still run in order, after the ops before them have passed.
+    /// Has threads check the ops from `first` to the end of its block, and says whether all passed.
     ///
-    /// Returns false, with nothing done, if that is not worth it.
+    /// It returns false, with nothing done, if that is not worth it or there is a fault. One thread
+    /// then finds the fault that comes first.
     #[cold]
-    pub(super) fn screen_in_parallel(&mut self, first: Op, body: &Body) -> bool {
+    pub(super) fn rest_passes_in_parallel(&mut self, first: Op, body: &Body) -> bool {
         if self.forks == 0 || body.ops.len() < WORTH_THREADS {
             return false;
         }
         // Following the list to cut it up would take nearly as long as checking it, so the cuts
         // are made at the definers of evenly spaced values.
         let (start, values) = (&body.ops[first.key()], body.values.slots());
-        let samples = values.iter().step_by(values.len().div_ceil(piece_count()));
+        let samples = values.iter().step_by(values.len().div_ceil(2 * piece_count()));
         let definers = samples.filter_map(|value| match value.definer {
             Definer::Op(key) => Some((key, body.ops.get(key)?)),
             Definer::Block(..) => None,
@@ -80,32 +77,27 @@ impl Verifier<'_> {
         cuts.sort_unstable();
         cuts.dedup();
 
-        let (ir, uses) = (self.ir, &self.uses);
-        let screen = |piece: usize| {
-            let (mut signatures, mut doubtful) = (Signatures::default(), Vec::new());
-            let (mut next, end) = (Some(cuts[piece].1), cuts.get(piece + 1).map(|cut| cut.1));
-            while let Some(key) = next.filter(|_| next != end) {
-                let (op, data) = (Op::near(first, key), &body.ops[key]);
-                let is_plain = data.structure == END
-                    && uses.are_plainly_valid(ir, data, body)
-                    && match signatures.settle(ir, op, data, body) {
-                        Ok(Remaining::Nothing) => true,
-                        // With operands, a hook might look at an op that is not yet checked.
-                        Ok(Remaining::Hooks([own, regions, _])) if data.operands.len == 0 => {
-                            !may_use_symbols(op, ir)
-                                && own(op, ir).and_then(|()| regions(op, ir)).is_ok()
-                        }
-                        _ => false,
-                    };
-                if !is_plain {
-                    doubtful.push(op);
-                }
-                next = data.next;
-            }
-            doubtful
+        let check = |piece: usize| {
+            let op_at = |cut: &(_, _)| Op::near(first, cut.1);
+            let mut fork = Verifier {
+                forks: 0,
+                uses: self.uses.fork(),
+                end: cuts.get(piece + 1).map(op_at),
+                tasks: vec![Task::OpsFrom(op_at(&cuts[piece]), 0)],
+                ..Verifier::new(self.ir, self.enters_isolated)
+            };
+            (fork.perform_all().is_ok() && fork.uses.are_all_valid())
+                .then_some((fork.isolated, fork.symbol_users))
         };
-        let doubtful: Vec<Vec<Op>> = (0..cuts.len()).into_par_iter().map(screen).collect();
-        self.tasks.extend(doubtful.into_iter().flatten().rev().map(Task::OneOp));
+        let Some(passed) = (0..cuts.len()).into_par_iter().map(check).collect::<Option<Vec<_>>>()
+        else {
+            self.forks = 0;
+            return false;
+        };
+        for (isolated, symbol_users) in passed {
+            self.isolated.extend(isolated);
+            self.symbol_users.extend(symbol_users);
+        }
         true
     }
 }

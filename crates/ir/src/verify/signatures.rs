@@ -1,14 +1,14 @@
 //! Remembers which combinations of name, types and attributes have passed. Programs repeat a few
 //! of them over and over, so most ops cost one comparison.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::{declaration, structure};
 use crate::mixer::mix;
 use crate::storage::{Body, END, OpData, Span};
-use crate::{Attribute, ConstantLike, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
+use crate::{Attribute, ConstantLike, Context, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
-const SLOTS: usize = 128;
-/// The table is set up only after this many ops, which spares tiny functions the cost.
-const WARM_UP: u8 = 16;
+const SLOTS: usize = 512;
 
 /// Everything that [`declaration::check`] looks at, for an op that is small enough.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +60,7 @@ impl Signature {
     #[inline(always)]
     fn slot(&self) -> usize {
         let first = self.properties[0].unwrap_or(Attribute::UNIT);
-        mix((self.name, self.types[0], self.types[1], first)) as usize % SLOTS
+        mix((self.name, self.types[0], self.types[1], self.types[2], first)) as usize % SLOTS
     }
 }
 
@@ -73,13 +73,35 @@ pub(super) enum Remaining {
     Structure,
 }
 
+type Table = Vec<Option<(Signature, Remaining)>>;
+
+/// The tables that no verifier has at the moment. A context keeps them, so that the check of one
+/// small function gains from those before it.
 #[derive(Default)]
-pub(super) struct Signatures {
-    passed: Vec<Option<(Signature, Remaining)>>,
-    misses: u8,
+pub(crate) struct SpareTables(Mutex<Vec<Table>>);
+
+pub(super) struct Signatures<'a> {
+    passed: Table,
+    home: &'a SpareTables,
 }
 
-impl Signatures {
+impl Drop for Signatures<'_> {
+    fn drop(&mut self) {
+        self.home
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(std::mem::take(&mut self.passed));
+    }
+}
+
+impl<'a> Signatures<'a> {
+    pub fn new(cx: &'a Context) -> Self {
+        let home = &cx.0.verifier_tables;
+        let spare = home.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        Self { passed: spare.unwrap_or_else(|| vec![None; SLOTS]), home }
+    }
+
     /// Checks an op against its declaration, and says what that leaves to check.
     #[inline(always)]
     pub fn settle(
@@ -111,10 +133,7 @@ impl Signatures {
                 .and_then(|info| info.def().hooks.verify.as_ref())
                 .map_or(Remaining::Nothing, Remaining::Hooks),
         };
-        if self.misses < WARM_UP {
-            self.misses += 1;
-        } else if let Some(signature) = signature {
-            self.passed.resize(SLOTS, None);
+        if let Some(signature) = signature {
             self.passed[signature.slot()] = Some((signature, remaining));
         }
         Ok(remaining)

@@ -19,6 +19,15 @@ pub(super) struct Uses {
 }
 
 impl Uses {
+    /// The same place, for another thread.
+    pub fn fork(&self) -> Self {
+        Self { entered: self.entered.clone(), depth: self.depth, ..Self::default() }
+    }
+
+    pub fn are_all_valid(&self) -> bool {
+        self.faulty.is_empty()
+    }
+
     pub fn enter(&mut self, ir: &Ir, op: Op) {
         if self.depth > 0 {
             self.entered.extend(op.parent_region(ir).map(|region| (region.key(), op.key())));
@@ -42,7 +51,7 @@ impl Uses {
 
     /// Says yes for nearly all valid ops, and leaves the rest to [`Self::first_invalid`].
     #[inline(always)]
-    pub fn are_plainly_valid(&self, ir: &Ir, user: &OpData, body: &Body) -> bool {
+    fn are_plainly_valid(&self, ir: &Ir, user: &OpData, body: &Body) -> bool {
         body.operands[user.operands].iter().all(|operand| {
             let is_just_before = match body.values[operand.target].definer {
                 Definer::Block(block, _) => user.block == Some(block),
