@@ -60,6 +60,7 @@ fn canonical_text_is_printed_as_it_is() {
         #x.a<b> : i32
         #x<a<b><c>>
         #x<"a">
+        tuple<!x.a->
         loc(callsite("f"("a":1:2 to :3) at fused<"m">["a":1:2 to 3:4, "b"]))
         (i1) -> (() -> ())
         vector<[2]x3xindex>

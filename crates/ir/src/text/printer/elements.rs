@@ -56,19 +56,19 @@ impl<'a> Printer<'a> {
         }
         self.angled("sparse", |p| {
             if p.element_count(values) > 0 {
-                p.sparse_indices(indices);
+                p.sparse_indices(indices, p.is_splat(values));
                 p.text(", ");
                 p.elements(values, p.most_listed());
             }
         });
     }
 
-    fn sparse_indices(&mut self, indices: Attribute) {
+    fn sparse_indices(&mut self, indices: Attribute, has_one_value: bool) {
         match indices.ty(self.cx).and_then(|ty| ty.shape(self.cx)) {
             // An index into a type of rank 0 has no coordinates, but it still counts.
             Some(&[count, 0]) => {
                 self.byte(b'[');
-                self.list(0..count, |p, _| p.text("[]"));
+                self.list(0..if has_one_value { 1 } else { count }, |p, _| p.text("[]"));
                 self.byte(b']');
             }
             _ => self.elements(indices, u64::MAX),

@@ -157,11 +157,12 @@ impl Printer<'_> {
     pub(super) fn opaque(&mut self, sigil: u8, dialect: &str, body: &[u8]) {
         let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_');
         let after_name = &body[body.iter().take_while(in_name).count()..];
-        self.byte(sigil);
-        if body.first().is_some_and(u8::is_ascii_alphabetic)
+        let is_name = body.first().is_some_and(u8::is_ascii_alphabetic)
             && (after_name.is_empty()
-                || after_name[0] == b'<' && balanced_len(after_name) == Ok(after_name.len()))
-        {
+                || after_name[0] == b'<' && balanced_len(after_name) == Ok(after_name.len()));
+        self.byte(sigil);
+        // A last `-` would make an arrow of the closing bracket, so it can only have ended a name.
+        if is_name || body.ends_with(b"-") {
             self.text(dialect);
             self.byte(b'.');
             self.bytes(body);
