@@ -45,5 +45,5 @@ pub trait Encoding: Send + Sync {
 
 /// The encoding of the dialect called `name`, if that is registered and has one.
 pub(crate) fn of<'c>(cx: &'c Context, name: &str) -> Option<&'c dyn Encoding> {
-    Some(cx.registry().dialect(name)?.interface::<dyn Encoding>()?)
+    cx.registry().dialect(name)?.interface()
 }

@@ -21,34 +21,40 @@ pub type Result<T, E = DecodeError> = std::result::Result<T, E>;
 /// A part of a file that is yet to be read.
 #[derive(Clone, Copy, Default)]
 pub struct Cursor<'a> {
-    rest: &'a [u8],
-    /// The offset in the file where `rest` ends.
+    file: &'a [u8],
+    offset: usize,
     end: usize,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(file: &'a [u8]) -> Self {
-        Self { rest: file, end: file.len() }
+        Self { file, offset: 0, end: file.len() }
     }
 
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
-        self.rest
+        &self.file[self.offset..self.end]
+    }
+
+    /// How many bytes are left.
+    #[inline]
+    pub fn left(&self) -> usize {
+        self.end - self.offset
     }
 
     pub fn offset(&self) -> usize {
-        self.end - self.rest.len()
+        self.offset
     }
 
     /// The part from `start` to `end`, which count from here and must be in bounds.
     #[inline]
     pub fn slice(&self, start: usize, end: usize) -> Self {
-        Self { rest: &self.rest[start..end], end: self.offset() + end }
+        Self { offset: self.offset + start, end: self.offset + end, ..*self }
     }
 
     #[cold]
     pub fn error(&self, message: impl fmt::Display) -> DecodeError {
-        DecodeError(Box::new((self.offset(), message.to_string())))
+        DecodeError(Box::new((self.offset, message.to_string())))
     }
 
     #[cold]
@@ -59,7 +65,7 @@ impl<'a> Cursor<'a> {
     /// Fails unless all of `what` has been read.
     #[inline]
     pub fn finish(&self, what: &str) -> Result<()> {
-        match self.rest.len() {
+        match self.left() {
             0 => Ok(()),
             left => Err(self.error(format_args!("{left} bytes are left over after {what}"))),
         }
@@ -67,18 +73,22 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn byte(&mut self) -> Result<u8> {
-        self.rest.split_off_first().copied().ok_or_else(|| self.truncated())
+        Ok(self.file[self.take(1)?.offset])
     }
 
     #[inline]
     pub fn bytes(&mut self, len: u64) -> Result<&'a [u8]> {
-        let bytes = len.try_into().ok().and_then(|len: usize| self.rest.split_off(..len));
-        bytes.ok_or_else(|| self.truncated())
+        Ok(self.take(len)?.rest())
     }
 
     #[inline]
     pub fn take(&mut self, len: u64) -> Result<Self> {
-        Ok(Self { rest: self.bytes(len)?, end: self.offset() })
+        if len > self.left() as u64 {
+            return Err(self.truncated());
+        }
+        let taken = self.slice(0, len as usize);
+        self.offset = taken.end;
+        Ok(taken)
     }
 
     /// A length, and then that many bytes.
@@ -91,16 +101,18 @@ impl<'a> Cursor<'a> {
     /// A number of one to nine bytes. The trailing zeros of the first say how many follow.
     #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
-        if let Some(&word) = self.rest.first_chunk::<8>()
-            && word[0] != 0
+        // The word may reach past the end of this part, though the number may not.
+        if let Some(&word) = self.file[self.offset..].first_chunk::<8>()
+            && let len @ ..=8 = word[0].trailing_zeros() as usize + 1
+            && len <= self.left()
         {
-            let len = word[0].trailing_zeros() + 1;
-            self.rest = &self.rest[len as usize..];
+            self.offset += len;
             return Ok(u64::from_le_bytes(word) << (64 - 8 * len) >> (64 - 7 * len));
         }
         self.number_bytewise()
     }
 
+    #[cold]
     fn number_bytewise(&mut self) -> Result<u64> {
         let first = self.byte()?;
         let more = first.trailing_zeros();
@@ -127,7 +139,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The length of a list whose items follow.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Result<usize> {
         let count = self.number()?;
         self.plausible(count)
@@ -136,7 +148,7 @@ impl<'a> Cursor<'a> {
     /// Checks that a byte is left for each of `count` items, so that it is safe to make room.
     #[inline]
     pub fn plausible(&self, count: u64) -> Result<usize> {
-        match count <= self.rest.len() as u64 {
+        match count <= self.left() as u64 {
             true => Ok(count as usize),
             false => Err(self.error(format_args!("{count} items cannot fit in what is left"))),
         }
@@ -158,7 +170,7 @@ impl<'a> Cursor<'a> {
 
     /// The bytes before the next zero, which is skipped.
     pub fn terminated(&mut self) -> Result<&'a [u8]> {
-        let len = self.rest.iter().position(|&byte| byte == 0).ok_or_else(|| self.truncated())?;
+        let len = self.rest().iter().position(|&byte| byte == 0).ok_or_else(|| self.truncated())?;
         Ok(&self.bytes(len as u64 + 1)?[..len])
     }
 
@@ -167,7 +179,7 @@ impl<'a> Cursor<'a> {
         if !alignment.is_power_of_two() {
             return Err(self.error(format_args!("the alignment {alignment} is not a power of two")));
         }
-        let padding = self.bytes((self.offset() as u64).wrapping_neg() % alignment)?;
+        let padding = self.bytes((self.offset as u64).wrapping_neg() % alignment)?;
         match padding.iter().all(|&byte| byte == PADDING) {
             true => Ok(()),
             false => Err(self.error("the padding holds other bytes")),

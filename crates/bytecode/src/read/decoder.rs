@@ -9,7 +9,7 @@ use plica_ir::{AttrKind, Attribute, Context, Location, Type, stack};
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, DecodeError, Result};
-use super::file::{Entry, File};
+use super::file::{Entries, File};
 use crate::Encoding;
 use crate::format::{PRODUCER, attr};
 
@@ -85,7 +85,7 @@ impl<'f, 'a> Decoder<'f, 'a> {
     }
 
     /// Reads an unsigned number.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
         self.input.number()
     }
@@ -117,9 +117,10 @@ impl<'f, 'a> Decoder<'f, 'a> {
             0..=8 => Int::from_u64(width, self.input.byte()?.into()),
             9..=64 => Int::new(width, self.signed()?),
             _ => {
-                let mut bytes = self.list(|input| Ok(input.signed()?.to_le_bytes()))?.concat();
-                bytes.resize(width.div_ceil(8) as usize, 0);
-                Int::from_le_bytes(width, &bytes)
+                // Words of leading zeros are left out.
+                let bytes = self.list(|input| Ok(input.signed()?.to_le_bytes()))?.concat();
+                let given = (8 * bytes.len()).min(width as usize);
+                Int::from_le_bytes(given as u32, &bytes[..given.div_ceil(8)]).zero_extend(width)
             }
         })
     }
@@ -165,16 +166,15 @@ impl<'f, 'a> Decoder<'f, 'a> {
     #[inline]
     pub fn location(&mut self) -> Result<Location> {
         let (file, index) = (self.file, self.number()?);
-        let entry = self.input.at(&file.attrs, index, Attribute::WHAT)?;
+        self.input.at(&file.attrs.list, index, Attribute::WHAT)?;
         // Nearly every op has a place of its own, which need not become an attribute.
-        if file.dialects.get(entry.dialect as usize).is_some_and(|dialect| dialect.is_builtin) {
-            let input = file.entries.slice(entry.start, file.entries.rest().len());
-            let mut inner = Self { input, ..*self };
+        if let (input, Some(dialect)) = file.attrs.stored(index as usize)
+            && file.dialects[dialect].is_builtin
+        {
+            let mut inner = Self { input, depth: self.depth + 1, ..*self };
             if inner.number()? == attr::PLACE {
                 let place = inner.place()?;
-                if input.rest().len() - inner.input.rest().len() == entry.len {
-                    return Ok(place);
-                }
+                return inner.input.finish("an entry").map(|()| place);
             }
         }
         match self.entry(&file.attrs, index)?.kind(file.cx) {
@@ -186,11 +186,9 @@ impl<'f, 'a> Decoder<'f, 'a> {
     /// Parses the entries that are text, since what they mention belongs in the file's metadata.
     /// A fault is met again if the entry is needed.
     pub(super) fn parse_all_text(&self) {
-        fn each<T: Decode>(decoder: &Decoder, table: &[Entry<T>]) {
-            let texts = table
-                .iter()
-                .filter(|entry| entry.dialect == Entry::<T>::TEXT && entry.value.get().is_none());
-            texts.for_each(|entry| _ = decoder.decode(entry));
+        fn each<'a, T: Decode>(decoder: &Decoder<'_, 'a>, table: &Entries<'a, T>) {
+            let texts = (0..table.list.len()).filter(|&index| table.stored(index).1.is_none());
+            texts.for_each(|index| _ = decoder.entry(table, index as u64));
         }
         each(self, &self.file.attrs);
         each(self, &self.file.types);
@@ -202,24 +200,24 @@ impl<'f, 'a> Decoder<'f, 'a> {
     }
 
     #[inline]
-    fn entry<T: Decode>(&self, table: &[Entry<T>], index: u64) -> Result<T> {
-        let entry = self.input.at(table, index, T::WHAT)?;
-        entry.value.get().map_or_else(|| self.decode(entry), |&value| Ok(value))
+    fn entry<T: Decode>(&self, table: &Entries<'a, T>, index: u64) -> Result<T> {
+        let decoded = self.input.at(&table.list, index, T::WHAT)?.value.get();
+        decoded.map_or_else(|| self.decode(table, index as usize), |&value| Ok(value))
     }
 
     /// Two threads may both decode an entry. The first result counts, so that a distinct attribute
     /// keeps one identity.
     #[inline(never)]
-    fn decode<T: Decode>(&self, entry: &Entry<T>) -> Result<T> {
+    fn decode<T: Decode>(&self, table: &Entries<'a, T>, index: usize) -> Result<T> {
         let (file, limit) = (self.file, self.file.cx.limits().nesting);
-        let input = file.entries.slice(entry.start, entry.start + entry.len);
+        let (input, dialect) = table.stored(index);
         if self.depth >= limit {
             let what = T::WHAT;
             return Err(
                 input.error(format_args!("this {what} holds itself, or nests past {limit} levels"))
             );
         }
-        let value = match file.dialects.get(entry.dialect as usize) {
+        let value = match dialect.map(|number| &file.dialects[number]) {
             None => self.text(input)?,
             Some(dialect) => {
                 let mut inner =
@@ -234,7 +232,7 @@ impl<'f, 'a> Decoder<'f, 'a> {
                 inner.input.finish("an entry").map(|()| value)?
             }
         };
-        Ok(*entry.value.get_or_init(|| value))
+        Ok(*table.list[index].value.get_or_init(|| value))
     }
 
     fn text<T: Decode>(&self, input: Cursor<'a>) -> Result<T> {

@@ -17,10 +17,8 @@ pub struct File<'a> {
     pub strings: Vec<&'a [u8]>,
     pub dialects: Vec<Dialect<'a>>,
     pub kinds: Vec<Kind>,
-    pub attrs: Vec<Entry<Attribute>>,
-    pub types: Vec<Entry<Type>>,
-    /// The data of both `attrs` and `types`.
-    pub entries: Cursor<'a>,
+    pub attrs: Entries<'a, Attribute>,
+    pub types: Entries<'a, Type>,
     pub properties: Vec<Cursor<'a>>,
     /// The resources of dialects. Only the builtin dialect's can be referred to.
     pub resources: Vec<Option<Resource>>,
@@ -48,15 +46,42 @@ pub struct Kind {
 
 /// An attribute or a type, which is decoded when it is first needed.
 pub struct Entry<T> {
-    pub start: usize,
-    pub len: usize,
-    /// The dialect that encoded it, or [`Entry::TEXT`].
-    pub dialect: u32,
+    /// Where its data ends, above the bits of the dialect that encoded it or of [`TEXT`]. There is
+    /// an entry for nearly every op, so they are kept small.
+    packed: u64,
     pub value: OnceLock<T>,
 }
 
+const DIALECT_BITS: u32 = 20;
+const TEXT: u64 = (1 << DIALECT_BITS) - 1;
+
 impl<T> Entry<T> {
-    pub const TEXT: u32 = u32::MAX;
+    #[inline]
+    fn end(&self) -> usize {
+        (self.packed >> DIALECT_BITS) as usize
+    }
+}
+
+/// The attributes or the types, with the data from their start on.
+pub struct Entries<'a, T> {
+    pub list: Vec<Entry<T>>,
+    data: Cursor<'a>,
+}
+
+impl<T> Default for Entries<'_, T> {
+    fn default() -> Self {
+        Self { list: Vec::new(), data: Cursor::default() }
+    }
+}
+
+impl<'a, T> Entries<'a, T> {
+    /// The data of an entry, and the number of the dialect that encoded it unless it is text.
+    #[inline]
+    pub fn stored(&self, index: usize) -> (Cursor<'a>, Option<usize>) {
+        let (entry, start) = (&self.list[index], self.list[..index].last().map_or(0, Entry::end));
+        let dialect = Some(entry.packed & TEXT).filter(|&dialect| dialect != TEXT);
+        (self.data.slice(start, entry.end()), dialect.map(|dialect| dialect as usize))
+    }
 }
 
 impl<'a> File<'a> {
@@ -94,9 +119,8 @@ impl<'a> File<'a> {
             strings: strings(required(section::STRINGS)?)?,
             dialects: Vec::new(),
             kinds: Vec::new(),
-            attrs: Vec::new(),
-            types: Vec::new(),
-            entries: required(section::ENTRIES)?,
+            attrs: Entries::default(),
+            types: Entries::default(),
             properties: Vec::new(),
             resources: Vec::new(),
             metadata: Metadata::default(),
@@ -104,7 +128,7 @@ impl<'a> File<'a> {
             source: Mutex::new(Source::new(cx, name, b"", 1)),
         };
         file.read_dialects(required(section::DIALECTS)?)?;
-        file.read_entry_sizes(required(section::ENTRY_SIZES)?)?;
+        file.read_entries(required(section::ENTRY_SIZES)?, required(section::ENTRIES)?)?;
         if version >= since::PROPERTIES {
             file.read_properties(required(section::PROPERTIES)?)?;
         }
@@ -181,36 +205,31 @@ impl<'a> File<'a> {
         format!("only the dialect '{}' can decode {what}, and it {state}", name.escape_debug())
     }
 
-    fn read_entry_sizes(&mut self, mut input: Cursor) -> Result<()> {
-        let (attrs, types, mut end) = (input.count()?, input.count()?, 0);
-        self.attrs = self.entry_table(&mut input, attrs, &mut end)?;
-        self.types = self.entry_table(&mut input, types, &mut end)?;
-        input.finish("the attribute offsets")
+    fn read_entries(&mut self, mut sizes: Cursor, mut data: Cursor<'a>) -> Result<()> {
+        let (attrs, types) = (sizes.count()?, sizes.count()?);
+        self.attrs = self.entries(attrs, &mut sizes, &mut data)?;
+        self.types = self.entries(types, &mut sizes, &mut data)?;
+        sizes.finish("the attribute offsets")
     }
 
-    fn entry_table<T>(
+    fn entries<T>(
         &self,
-        input: &mut Cursor,
         count: usize,
-        end: &mut usize,
-    ) -> Result<Vec<Entry<T>>> {
-        let mut table = Vec::with_capacity(count);
-        while table.len() < count {
-            let owner = input.number()?;
-            input.at(&self.dialects, owner, "dialect")?;
-            for _ in 0..input.count()? {
-                let (len, is_encoded) = input.flagged()?;
-                if len > (self.entries.rest().len() - *end) as u64 || table.len() == count {
-                    return Err(input.error("this entry lies outside its table"));
+        sizes: &mut Cursor,
+        data: &mut Cursor<'a>,
+    ) -> Result<Entries<'a, T>> {
+        let (mut table, mut end) = (Entries { list: Vec::with_capacity(count), data: *data }, 0);
+        while table.list.len() < count {
+            let owner = sizes.number()?;
+            sizes.at(&self.dialects[..self.dialects.len().min(TEXT as usize)], owner, "dialect")?;
+            for _ in 0..sizes.count()? {
+                let (len, is_encoded) = sizes.flagged()?;
+                if data.take(len).is_err() || table.list.len() == count {
+                    return Err(sizes.error("this entry lies outside its table"));
                 }
-                let dialect = if is_encoded { owner as u32 } else { Entry::<T>::TEXT };
-                table.push(Entry {
-                    start: *end,
-                    len: len as usize,
-                    dialect,
-                    value: OnceLock::new(),
-                });
-                *end += len as usize;
+                end += len;
+                let packed = end << DIALECT_BITS | if is_encoded { owner } else { TEXT };
+                table.list.push(Entry { packed, value: OnceLock::new() });
             }
         }
         Ok(table)

@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
 
     /// An op whose regions are faulty stays unloaded.
     fn load_each(&mut self, ir: &mut Ir, jobs: Vec<Postponed<'a>>) -> Result<(), Diagnostic> {
-        let size: usize = jobs.iter().map(|job| job.input.rest().len()).sum();
+        let size: usize = jobs.iter().map(|job| job.input.left()).sum();
         let jobs = jobs.into_iter().map(|job| (job.op, job)).collect();
         let outcomes = ir.lend(jobs, size >= WORTH_THREADS, |ir, job| {
             let error = job.read(&self.file, ir).err()?;

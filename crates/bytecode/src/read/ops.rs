@@ -23,6 +23,9 @@ pub struct Postponed<'a> {
 
 impl<'a> Postponed<'a> {
     pub fn read(self, file: &File<'a>, ir: &mut Ir) -> Result<()> {
+        /// A little less than most files have, so that the storage rarely has to grow.
+        const BYTES_OF_AN_OP: usize = 9;
+        self.op.region(ir, 0).reserve(ir, self.input.left() / BYTES_OF_AN_OP);
         let mut reader = OpReader::new(file, ir, self.input, usize::MAX);
         reader.depth = self.depth;
         reader.regions(self.op)?;
@@ -56,7 +59,7 @@ impl<'r, 'a> OpReader<'r, 'a> {
             ir,
             decoder: Decoder::new(file, input),
             values: Values::default(),
-            budget: input.rest().len(),
+            budget: input.left(),
             depth: 0,
             postpone_from,
             postponed: Vec::new(),
@@ -147,7 +150,7 @@ impl<'r, 'a> OpReader<'r, 'a> {
             let input = self.decoder.input.section_of(section::OPS)?;
             let is_function =
                 || op.inner_body(self.ir).is_some() && !op.has_trait::<SymbolTable>(self.ir);
-            if input.rest().len() >= self.postpone_from && is_function() {
+            if input.left() >= self.postpone_from && is_function() {
                 self.postponed.push(Postponed { op, input, depth: self.depth });
                 return Ok(());
             }

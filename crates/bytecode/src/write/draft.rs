@@ -3,6 +3,8 @@
 //! Those depend on the whole file. A draft numbers things for itself, so that drafts can be made on
 //! different threads; the numbers are translated once all drafts are done.
 
+use std::hash::{Hash, Hasher};
+
 use plica_ir::{Attribute, Location, OpName, Type};
 use rayon::prelude::*;
 
@@ -12,7 +14,7 @@ use super::table::Table;
 use crate::format::section;
 
 /// Something in one of the file's tables.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Item<'a> {
     Name(OpName),
     Type(Type),
@@ -23,8 +25,27 @@ pub enum Item<'a> {
     Properties(OpName, &'a [Option<Attribute>]),
 }
 
+/// There are three or four of these to an op, so only what tells most of them apart is hashed.
+impl Hash for Item<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Self::Name(name) => name.hash(state),
+            Self::Type(ty) | Self::ArgumentType(ty, _) => ty.hash(state),
+            Self::Attr(attr) => attr.hash(state),
+            Self::Location(location) => location.hash(state),
+            Self::Properties(name, values) => {
+                name.hash(state);
+                values.iter().flatten().for_each(|value| value.hash(state));
+            }
+        }
+    }
+}
+
 /// A place in a file: its name as an item, the line and the column.
 type Place = [u32; 3];
+
+const RECENT_PLACES: usize = 1024;
 
 // A token is one of these tags in its low bits, and a number.
 const NUMBER: u32 = 0;
@@ -42,9 +63,11 @@ pub struct Draft<'a> {
     /// Whether a number did not fit in its token.
     has_overflowed: bool,
     items: Table<Item<'a>>,
-    /// Most ops have a place of their own. These are not merged with those of other drafts, which
-    /// would be most of the work that only one thread can do.
-    places: Table<Place>,
+    /// Most ops have a place of their own. Finding every repeat would be most of the work, and the
+    /// format does not need it.
+    places: Vec<Place>,
+    /// The positions of recent places, by a hash of their line and column.
+    recent_places: Vec<u32>,
     last_file: Option<(Attribute, u32)>,
     pieces: Vec<Draft<'a>>,
     /// The number in the file of each item.
@@ -62,6 +85,16 @@ pub struct Finished {
 }
 
 impl<'a> Draft<'a> {
+    /// A draft with room for about this many ops.
+    pub fn new(ops: usize) -> Self {
+        Self {
+            tokens: Vec::with_capacity(ops * 10),
+            places: Vec::with_capacity(ops + ops / 8),
+            recent_places: vec![0; RECENT_PLACES],
+            ..Self::default()
+        }
+    }
+
     #[inline]
     fn push(&mut self, tag: u32, number: usize) {
         self.has_overflowed |= number >> (u32::BITS - TAG_BITS) != 0;
@@ -90,7 +123,7 @@ impl<'a> Draft<'a> {
         self.tokens[byte] |= u32::from(bits) << TAG_BITS;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&mut self, item: Item<'a>) {
         let number = self.items.number(item);
         self.push(ITEM, number);
@@ -102,7 +135,13 @@ impl<'a> Draft<'a> {
             Some((last, name)) if last == file => name,
             _ => self.last_file.insert((file, self.items.number(Item::Attr(file)) as u32)).1,
         };
-        let number = self.places.number([name, line, column]);
+        let recent = &mut self.recent_places
+            [line.wrapping_mul(31).wrapping_add(column) as usize % RECENT_PLACES];
+        if self.places.get(*recent as usize) != Some(&[name, line, column]) {
+            *recent = self.places.len() as u32;
+            self.places.push([name, line, column]);
+        }
+        let number = *recent as usize;
         self.push(PLACE, number);
     }
 
@@ -163,7 +202,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn encode_ops<'p>(&self, pieces: &'p [Finished]) -> Buffer<'p> {
-        let (mut out, mut open) = (Buffer::with_capacity(self.tokens.len() * 2), Vec::new());
+        let (mut out, mut open) = (Buffer::with_capacity(self.tokens.len() * 4 / 3), Vec::new());
         for &token in &self.tokens {
             let number = (token >> TAG_BITS) as usize;
             match token % (1 << TAG_BITS) {

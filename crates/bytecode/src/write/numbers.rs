@@ -16,7 +16,12 @@ pub struct Numbers {
 
 impl Numbers {
     pub fn inside(ir: &Ir, op: Op) -> Self {
-        let mut numbers = Self::default();
+        let size = op.body_size(ir);
+        let mut numbers = Self {
+            values: SideTable::with_capacity(size + size / 4),
+            ops: SideTable::with_capacity(size),
+            ..Self::default()
+        };
         op.regions(ir).for_each(|region| numbers.region(ir, region, 0));
         numbers
     }

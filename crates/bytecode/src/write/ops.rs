@@ -19,7 +19,7 @@ const PIECE: usize = 4_000;
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
 pub fn draft(ir: &Ir, root: Op, version: u64) -> Result<Draft<'_>> {
-    let mut writer = OpWriter { ir, root, version, draft: Draft::default(), may_share: true };
+    let mut writer = OpWriter { ir, root, version, draft: Draft::new(0), may_share: true };
     writer.draft.flagged(1, false);
     writer.op(root, &Numbers::default())?;
     Ok(writer.draft)
@@ -125,13 +125,16 @@ impl OpWriter<'_> {
         let (ir, count) = (self.ir, values.len());
         // Reading leaves the last use in the file first.
         let rank = |Use { op, index }| Reverse((numbers.ops.get(op).copied(), index));
-        let is_shuffled = |&(_, value): &(usize, Value)| !value.uses(ir).map(rank).is_sorted();
-        if self.version < since::USE_ORDERS
-            || !values.clone().enumerate().any(|each| is_shuffled(&each))
-        {
+        let mut shuffled = SmallVec::<[(usize, Value); 4]>::new();
+        for (index, value) in values.enumerate().filter(|_| self.version >= since::USE_ORDERS) {
+            let uses = value.uses(ir);
+            if uses.clone().nth(1).is_some() && !uses.map(rank).is_sorted() {
+                shuffled.push((index, value));
+            }
+        }
+        if shuffled.is_empty() {
             return false;
         }
-        let shuffled: SmallVec<[_; 4]> = values.enumerate().filter(is_shuffled).collect();
         if count > 1 {
             self.draft.number(shuffled.len());
         }
@@ -225,8 +228,8 @@ impl OpWriter<'_> {
             return self.ops(ops, numbers);
         }
         let draft = |ops: &[Op]| {
-            let mut writer =
-                OpWriter { ir, root, version, draft: Draft::default(), may_share: false };
+            let draft = Draft::new(ops.iter().map(|op| 1 + op.body_size(ir)).sum());
+            let mut writer = OpWriter { ir, root, version, draft, may_share: false };
             writer.ops(ops, numbers).map(|()| writer.draft)
         };
         let drafts: Vec<_> = match ir.registry().uses_threads() && !stack::is_extended() {

@@ -20,13 +20,18 @@ impl<T> Default for Table<T> {
 
 impl<T: Hash + Eq> Table<T> {
     /// The position of `item`, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, item: T) -> usize {
-        let Self { items, numbers, hasher } = self;
-        let hash = hasher.hash_one(&item);
-        if let Some(&number) = numbers.find(hash, |&number| items[number as usize] == item) {
-            return number as usize;
+        let hash = self.hasher.hash_one(&item);
+        match self.numbers.find(hash, |&number| self.items[number as usize] == item) {
+            Some(&number) => number as usize,
+            None => self.add(hash, item),
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, hash: u64, item: T) -> usize {
+        let Self { items, numbers, hasher } = self;
         items.push(item);
         numbers.insert_unique(hash, items.len() as u32 - 1, |&number| {
             hasher.hash_one(&items[number as usize])

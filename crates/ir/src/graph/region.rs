@@ -5,6 +5,11 @@ use std::iter::successors;
 use crate::{Block, Change, GraphRegions, Ir, Mapping, Op, Region, Type};
 
 impl Region {
+    /// Makes room for about this many more ops, here or elsewhere in the same isolated op.
+    pub fn reserve(self, ir: &mut Ir, ops: usize) {
+        ir.body_mut(self.body).reserve(ops);
+    }
+
     /// Whether the region still exists.
     pub fn is_live(self, ir: &Ir) -> bool {
         ir.try_body(self.body).is_some_and(|body| body.regions.contains_key(self.key()))

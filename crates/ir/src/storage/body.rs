@@ -139,6 +139,14 @@ impl Body {
         self.edges.reserve(more(self.edges.slots().len()));
     }
 
+    /// Makes room for this many more ops of the usual size.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.operands.reserve(ops + ops / 2);
+        self.properties.reserve(ops);
+    }
+
     /// The bodies of this body's isolated ops.
     pub fn inner_bodies(&self) -> impl Iterator<Item = BodyId> {
         self.structures.slots().iter().filter_map(|structure| structure.inner)

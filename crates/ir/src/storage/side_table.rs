@@ -4,6 +4,9 @@ use hashbrown::HashMap;
 
 use super::{BodyId, Handle};
 
+/// How many entries are added at once.
+const GROWTH: usize = 16;
+
 /// A map from handles that is an array lookup for the first body that it meets.
 ///
 /// It takes room for every slot of that body up to the highest one used, so it suits work that
@@ -27,6 +30,11 @@ impl<H: Handle, T> SideTable<H, T> {
     /// A table that is a hash map for every body, and so takes room only for its entries.
     pub fn sparse() -> Self {
         Self { is_sparse: true, ..Self::default() }
+    }
+
+    /// A table with room for about this many handles of one body.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { dense: Vec::with_capacity(capacity + GROWTH), ..Self::default() }
     }
 
     /// The entry for `handle`.
@@ -65,7 +73,7 @@ impl<H: Handle, T> SideTable<H, T> {
         }
         let (slot, occupant) = handle.slot();
         if self.dense.len() <= slot {
-            self.dense.resize_with(slot + 16, || None);
+            self.dense.resize_with(slot + GROWTH, || None);
         }
         let occupant = std::num::NonZeroU32::new(occupant).expect("occupants are odd");
         let (owner, old) = self.dense[slot].replace((occupant, value))?;
