@@ -48,20 +48,21 @@ type Place = [u32; 3];
 const RECENT_PLACES: usize = 1024;
 
 // A token is one of these tags in its low bits, and a number.
-const NUMBER: u32 = 0;
-const BYTE: u32 = 1;
-const ITEM: u32 = 2;
-const PLACE: u32 = 3;
-const OPEN: u32 = 4;
-const CLOSE: u32 = 5;
-const PIECE: u32 = 6;
+const NUMBER: u16 = 0;
+const BYTE: u16 = 1;
+const ITEM: u16 = 2;
+const PLACE: u16 = 3;
+const OPEN: u16 = 4;
+const CLOSE: u16 = 5;
+const PIECE: u16 = 6;
+/// The high bits of the next token's number.
+const PREFIX: u16 = 7;
 const TAG_BITS: u32 = 3;
+const NUMBER_BITS: u32 = u16::BITS - TAG_BITS;
 
 #[derive(Default)]
 pub struct Draft<'a> {
-    tokens: Vec<u32>,
-    /// Whether a number did not fit in its token.
-    has_overflowed: bool,
+    tokens: Vec<u16>,
     items: Table<Item<'a>>,
     /// Most ops have a place of their own. Finding every repeat would be most of the work, and the
     /// format does not need it.
@@ -69,6 +70,8 @@ pub struct Draft<'a> {
     /// The positions of recent places, by a hash of their line and column.
     recent_places: Vec<u32>,
     last_file: Option<(Attribute, u32)>,
+    /// One more than the item for each registered kind of op, which spares a look-up.
+    names: Vec<u32>,
     pieces: Vec<Draft<'a>>,
     /// The number in the file of each item.
     numbers: Vec<usize>,
@@ -95,10 +98,17 @@ impl<'a> Draft<'a> {
         }
     }
 
-    #[inline]
-    fn push(&mut self, tag: u32, number: usize) {
-        self.has_overflowed |= number >> (u32::BITS - TAG_BITS) != 0;
-        self.tokens.push((number as u32) << TAG_BITS | tag);
+    #[inline(always)]
+    fn push(&mut self, tag: u16, number: usize) {
+        if number >> NUMBER_BITS != 0 {
+            self.prefix(number >> NUMBER_BITS);
+        }
+        self.tokens.push((number as u16) << TAG_BITS | tag);
+    }
+
+    #[inline(never)]
+    fn prefix(&mut self, high_bits: usize) {
+        self.push(PREFIX, high_bits);
     }
 
     #[inline]
@@ -120,13 +130,23 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn set_bits(&mut self, byte: usize, bits: u8) {
-        self.tokens[byte] |= u32::from(bits) << TAG_BITS;
+        self.tokens[byte] |= u16::from(bits) << TAG_BITS;
     }
 
     #[inline(always)]
     pub fn item(&mut self, item: Item<'a>) {
         let number = self.items.number(item);
         self.push(ITEM, number);
+    }
+
+    #[inline]
+    pub fn name(&mut self, name: OpName) {
+        let Some(index) = name.index() else { return self.item(Item::Name(name)) };
+        if self.names.get(index).is_none_or(|&known| known == 0) {
+            self.names.resize(self.names.len().max(index + 1), 0);
+            self.names[index] = self.items.number(Item::Name(name)) as u32 + 1;
+        }
+        self.push(ITEM, self.names[index] as usize - 1);
     }
 
     #[inline]
@@ -155,16 +175,12 @@ impl<'a> Draft<'a> {
 
     /// Adds a draft that has no pieces of its own.
     pub fn piece(&mut self, piece: Self) {
-        self.has_overflowed |= piece.has_overflowed;
         self.push(PIECE, self.pieces.len());
         self.pieces.push(piece);
     }
 
     /// Enters all that the ops refer to in the file's tables, apart from places.
     pub fn resolve(&mut self, encoder: &mut Encoder<'a>) -> Result<(), String> {
-        if self.has_overflowed {
-            return Err("one function has too many values for bytecode".into());
-        }
         self.numbers =
             self.items.iter().map(|&item| encoder.item(item)).collect::<Result<_, _>>()?;
         self.pieces.iter_mut().try_for_each(|piece| piece.resolve(encoder))
@@ -203,8 +219,10 @@ impl<'a> Draft<'a> {
 
     pub fn encode_ops<'p>(&self, pieces: &'p [Finished]) -> Buffer<'p> {
         let (mut out, mut open) = (Buffer::with_capacity(self.tokens.len() * 4 / 3), Vec::new());
+        let mut prefix = 0;
         for &token in &self.tokens {
-            let number = (token >> TAG_BITS) as usize;
+            let number =
+                std::mem::take(&mut prefix) << NUMBER_BITS | usize::from(token >> TAG_BITS);
             match token % (1 << TAG_BITS) {
                 NUMBER => out.count(number),
                 BYTE => out.byte(number as u8),
@@ -215,7 +233,8 @@ impl<'a> Draft<'a> {
                     open.push(out.blank());
                 }
                 CLOSE => out.fill(open.pop().expect("a section is open")),
-                _ => out.append(&pieces[number].ops),
+                PIECE => out.append(&pieces[number].ops),
+                _ => prefix = number,
             }
         }
         out

@@ -38,7 +38,7 @@ impl OpWriter<'_> {
     fn op(&mut self, op: Op, numbers: &Numbers) -> Result {
         let (ir, name) = (self.ir, op.kind(self.ir));
         let outside = || op.error(ir, "refers to something outside the op that is being written");
-        self.draft.item(Item::Name(name));
+        self.draft.name(name);
         let (byte, mut parts) = (self.draft.byte(), 0);
         self.location(op.location(ir));
 

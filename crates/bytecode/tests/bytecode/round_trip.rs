@@ -110,6 +110,12 @@ fn threads_change_nothing() {
 }
 
 #[test]
+fn one_long_function_comes_back() {
+    let original = parse(&functions(1, 13_000));
+    assert!(text(&read(&encode(&original, VERSION))) == text(&original));
+}
+
+#[test]
 fn bodies_are_loaded_on_demand() {
     let original = parse(&functions(4, 2));
     let (cx, bytes) = (Context::new(registry()), encode(&original, VERSION));
