@@ -50,6 +50,8 @@ impl Datum {
     #[inline(always)]
     pub fn new<T: Plain>(value: T) -> Self {
         let int = same(&value).or_else(|| same(&value).map(Int::from_bool));
+        let int = int.or_else(|| same(&value).map(|number: i64| Int::new(64, number)));
+        let int = int.or_else(|| same(&value).map(|number: i32| Int::new(32, number.into())));
         let number = int.map(Self::Int).or_else(|| same(&value).map(Self::Float));
         number.unwrap_or_else(|| Self::Other(Arc::new(value)))
     }
