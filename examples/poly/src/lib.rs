@@ -1,5 +1,7 @@
 //! Polynomials with a fixed number of wrapping 64-bit coefficients, the constant term first.
 
+pub mod lower;
+
 use plica::prelude::*;
 
 type Coefficients = DenseArray<i64>;

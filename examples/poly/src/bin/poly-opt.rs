@@ -1,5 +1,5 @@
 //! An opt tool that knows `poly`.
 
 fn main() {
-    plica::Opt::new().dialect(poly::poly).main()
+    plica::Opt::new().dialect(poly::poly).pass(poly::lower::LowerPoly).main()
 }
