@@ -11,5 +11,7 @@ macro_rules! pages {
 pages! {
     Readme: "../README.md",
     Ir: "../docs/ir.md",
+    Conversion: "../docs/conversion.md",
+    Visitors: "../docs/visitors.md",
     Declarations: "../docs/declarations.md",
 }

@@ -24,6 +24,8 @@ pub mod mixed;
 mod running;
 #[cfg(feature = "scf")]
 pub mod scf;
+#[cfg(feature = "stmt")]
+pub mod stmt;
 mod structured;
 #[cfg(feature = "ub")]
 pub mod ub;
@@ -51,6 +53,8 @@ pub fn registry() -> Registry {
         memref::dialect,
         #[cfg(feature = "affine")]
         affine::dialect,
+        #[cfg(feature = "stmt")]
+        stmt::dialect,
     ];
     dialects.iter().fold(Registry::new(), |registry, dialect| registry.with(dialect()))
 }

@@ -3,9 +3,9 @@
 use plica_ir::execute::{GivesLeeway, Leeway};
 use plica_ir::number::{Float, Int};
 use plica_ir::semantics::Datum;
-use plica_ir::{Registry, Type};
+use plica_ir::{Builder, Registry, Type, Value};
 
-use super::{AtomicRMWKind, FastMath};
+use super::*;
 
 impl AtomicRMWKind {
     /// What a place that holds `old` holds after it is updated with `new`.
@@ -35,6 +35,30 @@ impl AtomicRMWKind {
             }),
             _ => Datum::Poison,
         }
+    }
+
+    /// Creates the op that computes what [`combine`](Self::combine) does.
+    pub fn build(self, b: &mut Builder, old: Value, new: Value) -> Value {
+        let state = match self {
+            Self::Assign => return new,
+            Self::Addi => AddI::state,
+            Self::Muli => MulI::state,
+            Self::Andi => AndI::state,
+            Self::Ori => OrI::state,
+            Self::Xori => XOrI::state,
+            Self::Maxs => MaxSI::state,
+            Self::Maxu => MaxUI::state,
+            Self::Mins => MinSI::state,
+            Self::Minu => MinUI::state,
+            Self::Addf => AddF::state,
+            Self::Mulf => MulF::state,
+            Self::Maximumf => MaximumF::state,
+            Self::Minimumf => MinimumF::state,
+            Self::Maxnumf => MaxNumF::state,
+            Self::Minnumf => MinNumF::state,
+        };
+        let state = state(b, old, new);
+        b.create(state).result(b, 0)
     }
 
     /// The value of the scalar type `ty` that a reduction starts from.

@@ -16,7 +16,7 @@ pub(crate) fn element_of(cx: &Context, ty: Type) -> Option<Type> {
 
 /// Checks that `op` has as many `indices` as `memref` has dimensions.
 #[inline]
-pub(super) fn verify_indices(
+pub(crate) fn verify_indices(
     ir: &Ir,
     op: Op,
     memref: Value,

@@ -31,17 +31,21 @@ pub struct AtomicRmw {
 
 impl Verify for AtomicRmw {
     fn verify(self, ir: &Ir) -> Result<(), Diagnostic> {
-        use AtomicRMWKind::*;
         verify_indices(ir, *self, self.memref(ir), self.indices(ir))?;
-        let (kind, ty) = (self.kind(ir), self.value(ir).ty(ir));
-        let is_for_floats = matches!(kind, Addf | Mulf | Maximumf | Maxnumf | Minimumf | Minnumf);
-        let fits = kind == Assign || is_for_floats == ty.is_float();
-        self.require(
-            ir,
-            fits,
-            format_args!("cannot apply '{}' to {}", kind.keyword(), ty.display(ir)),
-        )
+        verify_kind(ir, *self, self.kind(ir), self.value(ir).ty(ir))
     }
+}
+
+pub(crate) fn verify_kind(
+    ir: &Ir,
+    op: Op,
+    kind: AtomicRMWKind,
+    ty: Type,
+) -> Result<(), Diagnostic> {
+    use AtomicRMWKind::*;
+    let is_for_floats = matches!(kind, Addf | Mulf | Maximumf | Maxnumf | Minimumf | Minnumf);
+    let fits = kind == Assign || is_for_floats == ty.is_float();
+    op.require(ir, fits, format_args!("cannot apply '{}' to {}", kind.keyword(), ty.display(ir)))
 }
 
 impl Fold for AtomicRmw {

@@ -21,8 +21,9 @@ mod subview;
 mod view;
 
 pub use access::{Copy, Load, Prefetch, Store};
-pub(crate) use access::{Hints, element_of};
+pub(crate) use access::{Hints, element_of, verify_indices};
 pub use allocate::{Alloc, Alloca, Dealloc, Realloc};
+pub(crate) use atomic::verify_kind;
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub use cast::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast};
 pub use dma::{DmaStart, DmaWait};

@@ -5,6 +5,8 @@ mod affine;
 mod reconcile;
 #[cfg(feature = "scf")]
 mod scf;
+#[cfg(feature = "stmt")]
+mod stmt;
 
 #[cfg(feature = "affine")]
 pub use affine::LowerAffine;
@@ -12,6 +14,8 @@ use plica_rewrite::pass::PassRegistry;
 pub use reconcile::ReconcileUnrealizedCasts;
 #[cfg(feature = "scf")]
 pub use scf::ConvertScfToCf;
+#[cfg(feature = "stmt")]
+pub use stmt::LowerStmt;
 
 /// The lowerings whose Cargo features are on.
 pub(crate) fn passes() -> PassRegistry {
@@ -20,6 +24,8 @@ pub(crate) fn passes() -> PassRegistry {
     let passes = passes.with(LowerAffine);
     #[cfg(feature = "scf")]
     let passes = passes.with(ConvertScfToCf::default());
+    #[cfg(feature = "stmt")]
+    let passes = passes.with(LowerStmt);
     passes
 }
 

@@ -1,15 +1,12 @@
 //! The loops and the conditional, whose regions move into those of `scf`.
 
 use plica_dialect::affine::{For, If, Parallel};
-use plica_dialect::arith::{
-    self, AndI, AtomicRMWKind, CmpIPredicate, constant_index, constant_int,
-};
+use plica_dialect::arith::{AndI, AtomicRMWKind, CmpIPredicate, constant_index, constant_int};
 use plica_dialect::scf;
-use plica_ir::number::{Float, FloatFormat, Int};
-use plica_ir::{AttrValue, Attribute, Builder, IndexValue, Ir, Op, OpState, Type};
+use plica_ir::{Attribute, Builder, IndexValue, Ir, Op, OpState, Type};
 use plica_rewrite::conversion::{Converted, Converter, Declined};
 
-use super::expr::{Binary, Computable, binary, compare};
+use super::expr::{Computable, binary, compare};
 use crate::lower::terminator;
 
 pub fn lower_for(op: For, c: &mut Converter) -> Converted {
@@ -62,7 +59,7 @@ pub fn lower_parallel(op: Parallel, c: &mut Converter) -> Converted {
             let block = reduce.region(b, index).add_block(b, [reduction.ty; 2]);
             let (lhs, rhs) = (block.argument(b, 0), block.argument(b, 1));
             let b = &mut b.at_end(block);
-            let combined = binary(b, reduction.combine, lhs, rhs);
+            let combined = reduction.kind.build(b, lhs, rhs);
             scf::ReduceReturn::create(b, combined);
         }
     });
@@ -89,48 +86,22 @@ fn yield_again(b: &mut Builder, exit: Op) {
 
 /// How the values for one result of a parallel loop are combined.
 struct Reduction {
+    kind: AtomicRMWKind,
     ty: Type,
     neutral: Attribute,
-    combine: Binary,
 }
 
 impl Reduction {
     fn new(ir: &Ir, kind: AtomicRMWKind, ty: Type) -> Result<Self, Declined> {
-        use AtomicRMWKind::*;
-        use arith::*;
-        let float = |make: fn(_) -> Float| Some(make(ty.float_format()?).to_attr(ir));
-        let int = |make: fn(u32) -> Int| {
-            Some(make(ty.int_width().filter(|_| ty.is_signless_int())?).to_attr(ir))
-        };
-        let (neutral, combine): (_, Binary) = match kind {
-            Addf => (float(Float::zero), AddF::state),
-            Mulf => (float(Float::one), MulF::state),
-            Maximumf => (float(|format| -highest(format)), MaximumF::state),
-            Minimumf => (float(highest), MinimumF::state),
-            Maxnumf => (float(Float::nan).filter(|_| has_nan(ty)), MaxNumF::state),
-            Minnumf => (float(Float::nan).filter(|_| has_nan(ty)), MinNumF::state),
-            Addi => (int(Int::zero), AddI::state),
-            Muli => (int(Int::one), MulI::state),
-            Andi => (int(Int::all_ones), AndI::state),
-            Ori => (int(Int::zero), OrI::state),
-            Xori => (int(Int::zero), XOrI::state),
-            Maxs => (int(Int::signed_min), MaxSI::state),
-            Mins => (int(Int::signed_max), MinSI::state),
-            Maxu => (int(Int::zero), MaxUI::state),
-            Minu => (int(Int::all_ones), MinUI::state),
-            Assign => return Err("the reduction 'assign' has no neutral value".into()),
-        };
+        if kind == AtomicRMWKind::Assign {
+            return Err("the reduction 'assign' has no neutral value".into());
+        }
+        let neutral = kind.neutral(ty).filter(|_| ty.is_float() || ty.is_signless_int());
         let lacking = || format!("'arith' has no '{}' for {}", kind.keyword(), ty.display(ir));
-        Ok(Self { ty, neutral: neutral.ok_or_else(lacking)?, combine })
+        Ok(Self {
+            kind,
+            ty,
+            neutral: neutral.and_then(|it| it.to_attr(ir, ty)).ok_or_else(lacking)?,
+        })
     }
-}
-
-/// Infinity, in the formats that have it.
-fn highest(format: FloatFormat) -> Float {
-    let infinity = Float::infinity(format);
-    if infinity.is_infinite() { infinity } else { Float::largest(format) }
-}
-
-fn has_nan(ty: Type) -> bool {
-    ty.float_format().is_some_and(|format| Float::nan(format).is_nan())
 }
