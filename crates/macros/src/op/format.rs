@@ -320,11 +320,8 @@ impl<'a> Compiler<'a> {
                 return self.fail(format!("the format leaves out `${name}`"));
             }
             let is_countable = field.kind == Kind::Operand || field.arity == Arity::One;
-            if field.is_value()
-                && !is_given(field)
-                && !field.is_inferred
-                && !(is_countable && self.op.is_implied(field, &is_given))
-            {
+            let is_implied = || is_countable && self.op.is_implied(field, &is_given);
+            if field.is_value() && !(is_given(field) || field.is_inferred || is_implied()) {
                 let (inner, message) = (
                     &field.inner,
                     format!("the format needs `type(${name})`, since nothing else implies it"),

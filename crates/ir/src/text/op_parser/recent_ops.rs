@@ -4,8 +4,10 @@ use crate::OpName;
 
 const SLOTS: usize = 128;
 
+type Slot<'a> = Option<(&'a [u8], OpName)>;
+
 /// A direct-mapped table, indexed by a name's length and last bytes, where names differ most.
-pub(super) struct RecentOps<'a>(Box<[Option<(&'a [u8], OpName)>; SLOTS]>);
+pub(super) struct RecentOps<'a>(Box<[Slot<'a>; SLOTS]>);
 
 impl Default for RecentOps<'_> {
     fn default() -> Self {

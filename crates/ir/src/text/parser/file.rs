@@ -137,7 +137,7 @@ impl Parser<'_> {
             Some((alignment, _)) if alignment.count_ones() > 1 => {
                 "the alignment in the first four bytes must be a power of two"
             }
-            Some((alignment, data)) => return Ok(Blob { alignment, data: data.into() }),
+            Some((alignment, data)) => return Ok(Blob { alignment, data }),
         };
         Err(self.error_at_offset(start, message))
     }

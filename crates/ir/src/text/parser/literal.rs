@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
             }
             (whole, _) => (Form::Decimal, 0, whole),
         };
-        let limit = self.cx.registry().limits().literal_length as usize;
+        let limit = self.cx.registry().limits().literal_length;
         if end > limit {
             return Err(
                 self.error(format!("this number is longer than the limit of {limit} digits"))
