@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::conditional::negated;
 use super::{If, Yield};
-use crate::arith::{AndI, Select};
+use crate::arith::{Select, constant_int};
 use crate::structured::{inline_before, is_bare, terminator_of};
 
 /// Joins an `if` to the one just before it, if their conditions are equal or opposite.
@@ -69,7 +69,9 @@ pub(super) fn merge_nested_ifs(op: If, b: &mut Builder) -> Option<()> {
     }
 
     let (condition, inner_condition) = (op.condition(b), inner.condition(b));
-    let both = AndI::create(b, condition, inner_condition).result(b);
+    // Not an `andi`: the inner condition may be poison wherever the outer one guards it.
+    let no = constant_int(b, Type::I1, 0);
+    let both = Select::create(b, condition, inner_condition, no).result(b);
     for index in selected {
         let (yes, no) = alternatives[index];
         let chosen = Select::create(b, condition, yes, no).result(b);
