@@ -80,11 +80,15 @@ func.func @scope_stays_only_to_free(%m: memref<f32>, %x: f32, %n: index) {
   return
 }
 
+// One of unknown size stays, since the branch may be what keeps that from being negative.
 func.func @allocation_leaves_a_final_branch(%n: index, %ok: i1) {
   scf.if %ok {
     memref.alloca_scope {
       %m = memref.alloca(%n) : memref<?xf32>
       func.call @use(%m) : (memref<?xf32>) -> ()
+      %fixed = memref.alloca() : memref<4xf32>
+      %open = memref.cast %fixed : memref<4xf32> to memref<?xf32>
+      func.call @use(%open) : (memref<?xf32>) -> ()
     }
   }
   return

@@ -96,16 +96,20 @@ fn inline_needless_scope(op: AllocaScope, b: &mut Builder) -> Option<()> {
 /// Moves allocations out to the next scope, if that ends right after this one.
 fn hoist_allocations(op: AllocaScope, b: &mut Builder) -> Option<()> {
     let (mut outermost, mut parent) = (*op, parent_ending_with(b, *op)?);
+    let mut is_guarded = false;
     while !parent.has_trait::<AllocationScope>(b) {
+        is_guarded |= parent.interface::<dyn plica_ir::interfaces::RegionBranch>(b).is_some();
         (!parent.has_trait::<IsolatedFromAbove>(b)).then_some(())?;
         (outermost, parent) = (parent, parent_ending_with(b, parent)?);
     }
     (outermost != *op).then_some(())?;
 
     // Allocations in nested regions stay: each run of such a region makes a separate buffer.
+    // A branch may be all that keeps an unknown size from being negative.
+    let is_safe = |size: Value| !is_guarded || matches!(size.constant(b), Some(IndexValue(0..)));
     let is_movable = |inner: &Op| {
         inner.is::<Alloca>(b)
-            && inner.operands(b).all(|size| is_defined_outside(b, outermost, size))
+            && inner.operands(b).all(|size| is_defined_outside(b, outermost, size) && is_safe(size))
     };
     let movable: Vec<Op> = op.body(b).ops(b).filter(is_movable).collect();
     for &allocation in &movable {
