@@ -170,13 +170,17 @@ impl Run {
     fn join(self, b: &mut Builder, user: Op, radices: &[Option<Mixed>]) -> (Value, Option<Mixed>) {
         let Self { source, produced } = self;
         let (mut basis, index) = (source.radices(b), source.index(b));
-        // What the user promises of the first digit holds at the source only if both always run.
+        // The user's bound on the first digit may become that of the source only if the user
+        // promises it, both always run, and a broken promise poisons nothing else.
+        let is_promised = user.cast::<LinearizeIndex>(b).is_some_and(|it| it.disjoint(b).0)
+            && source.users(b).all(|other| other == user);
         let is_early = |value: Value| match value.defining_op(b) {
             Some(op) => op.block(b) != source.block(b) || op.is_before(b, *source),
             None => true,
         };
         let is_shared = radices[0] == basis[produced.start]
-            || (user.block(b) == source.block(b)
+            || ((is_promised || produced.len() == basis.len())
+                && user.block(b) == source.block(b)
                 && !matches!(radices[0], Some(Mixed::Dynamic(value)) if !is_early(value)));
         let own_radix = (!is_shared).then(|| product(b, user, radices));
         let inner: Radices = if is_shared { radices } else { &basis[produced.clone()] }.into();
