@@ -124,14 +124,24 @@ impl<'a> Builder<'a> {
         values
     }
 
-    /// Creates an op for a constant of type `ty`, from the first dialect that has one.
+    /// Creates an op for a constant of type `ty`, from the first dialect that has one. An integer
+    /// of another width, such as a plain `1`, is wrapped to `ty`.
     ///
     /// # Panics
     /// If no registered dialect has.
     #[track_caller]
     pub fn constant<'c>(&mut self, value: impl AttrValue<'c>, ty: Type) -> Value {
         let attr: Attribute = value.to_attr(self);
-        let Some(state) = self.materialize(None, attr, ty) else {
+        let retyped = || {
+            let (number, _) = attr.as_int(self).filter(|_| ty.int_or_index_width().is_some())?;
+            let number = if attr.ty(self)? == Type::I1 {
+                number.to_u64()? as i64
+            } else {
+                number.to_i64()?
+            };
+            self.materialize(None, self.int(ty, number), ty)
+        };
+        let Some(state) = self.materialize(None, attr, ty).or_else(retyped) else {
             panic!(
                 "no dialect has an op for the constant {} of type {}",
                 attr.display(self),
