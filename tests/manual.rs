@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     Readme: "../README.md",
+    Folds: "../docs/folds.md",
+    Interpreter: "../docs/interpreter.md",
     Ir: "../docs/ir.md",
     Conversion: "../docs/conversion.md",
     Visitors: "../docs/visitors.md",

@@ -29,7 +29,13 @@ fn obey(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fa
         return written(command, process.stdout.write_all(answer.as_bytes())).map(|()| true);
     }
     let pipeline = pipeline(tool, command)?;
-    let mut stages = Stages { tool, command, profile: Profile::start(), counts: Arc::default() };
+    let mut stages = Stages {
+        tool,
+        command,
+        profile: Profile::start(),
+        counts: Arc::default(),
+        check: Arc::default(),
+    };
     let read = || Input::read(command.input.as_deref(), process.stdin);
     let input = stages.profile.time("Input", read).map_err(Fatal::Other)?;
     let mut output = Output::new(command.output.as_deref(), process.stdout);

@@ -13,7 +13,7 @@ use plica_rewrite::pass::{PassManager, Pipeline};
 use crate::command::Command;
 use crate::diagnostics::{Fatal, Reporter};
 use crate::files::{self, Input, Piece};
-use crate::inspect::{Dump, Profile, reproducer, roundtrip};
+use crate::inspect::{Check, Dump, Profile, reproducer, roundtrip};
 use crate::{Opt, value_names};
 
 /// The settings for each piece, and the totals over all of them.
@@ -22,6 +22,7 @@ pub struct Stages<'a> {
     pub command: &'a Command,
     pub profile: Profile,
     pub counts: Arc<RuleCounts>,
+    pub check: Arc<Check>,
 }
 
 /// The valid IR of one piece, in a context of its own.
@@ -65,6 +66,7 @@ impl Stages<'_> {
     /// The totals that the flags ask for.
     pub fn reports(&self) -> String {
         let reports = [
+            self.command.check_rewrites.then(|| self.check.report()),
             self.command.count_rewrites.then(|| self.counts.to_string()),
             self.command.statistics.then(|| self.profile.statistics_report()),
             self.command.timing.then(|| self.profile.timing_report()),
@@ -128,7 +130,7 @@ impl Stages<'_> {
         reporter: &mut Reporter,
     ) -> Result<bool, Fatal> {
         let command = self.command;
-        let verify_each = !command.skip_verify_each;
+        let verify_each = !command.skip_verify_each || command.check_rewrites;
         let mut whole = Vec::new();
         if command.reproducer.is_some() || command.crash_reproducer.is_some() {
             whole = reproducer::write(ir, *root, pipeline, verify_each);
@@ -142,7 +144,10 @@ impl Stages<'_> {
         let unfinished = reproducer::Unfinished::default();
         let mut manager = PassManager::new().verify_each(verify_each).with(&dump);
         manager = manager.trace_rewrites(command.trace_rewrites);
-        if command.count_rewrites {
+        if command.check_rewrites {
+            let listeners = Arc::new((self.counts.clone(), self.check.clone()));
+            manager = manager.with(&*self.check).with_listener(listeners);
+        } else if command.count_rewrites {
             manager = manager.with_listener(self.counts.clone());
         }
         if command.timing || command.statistics {
@@ -153,7 +158,9 @@ impl Stages<'_> {
         }
 
         let revision = ir.revision();
-        if manager.run(pipeline, ir, *root, &mut |message| reporter.send(message)).is_err() {
+        let outcome = manager.run(pipeline, ir, *root, &mut |message| reporter.send(message));
+        let wrong_pass = self.check.take_failure().inspect(|error| reporter.report(error));
+        if outcome.is_err() || wrong_pass.is_some() {
             if let Some(path) = &command.crash_reproducer {
                 save(path, &unfinished.innermost().unwrap_or(whole))?;
                 let path = path.display();

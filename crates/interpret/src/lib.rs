@@ -23,14 +23,18 @@
 //! # Ok::<(), plica_ir::Diagnostic>(())
 //! ```
 
+mod behaviour;
 mod code;
 mod elementwise;
 mod machine;
+mod samples;
 mod show;
 
+pub use behaviour::{Behaviour, Difference, Effort, Verdict};
 pub use machine::{Budget, Interpreter};
 use plica_ir::interfaces::Callable;
 use plica_ir::{Ir, Op};
+pub use samples::{Random, Sample, Sampler, edges};
 pub use show::show;
 
 /// The function called `name` among the ops of `module`.

@@ -8,7 +8,7 @@
 //! | `bytecode` | MLIR's binary format, in `bytecode` |
 //! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
 //! | `interpret` | the interpreter, in `interpret` |
-//! | `testing` | the snapshot helpers in `testing` |
+//! | `testing` | snapshot helpers, `check_rewrites` and the program generator, in `testing` |
 //! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |
 //!
 //! All but `harness` are on by default.

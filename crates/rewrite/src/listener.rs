@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use plica_ir::{Change, Ir, Op, OpDef};
+use plica_ir::{Change, Diagnostic, Ir, Op, OpDef};
 
 /// The name of a fold hook or a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,8 +17,14 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub(crate) fn fold(def: &OpDef) -> Self {
+    /// The rule for all of an op's folds.
+    pub fn fold(def: &OpDef) -> Self {
         Self { op: Some(def.name), name: "fold" }
+    }
+
+    /// Whether it is an op's folds, rather than a pattern.
+    pub fn is_fold(self) -> bool {
+        self.name == "fold"
     }
 }
 
@@ -86,6 +92,20 @@ pub trait Listener: Send + Sync {
     /// Called at the end of each run, even one that failed, on the thread that started it. The
     /// order of the firings does not depend on how many threads took part.
     fn fired(&self, firings: &[Firing]);
+
+    /// Who wants to see the IR around each single rewrite. The rewriter then uses one thread.
+    fn inspector(&self) -> Option<&dyn Inspector> {
+        None
+    }
+}
+
+/// Looks at the whole IR before and after each rewrite.
+pub trait Inspector {
+    /// Called when rules are about to be tried on `op`. None may match.
+    fn before_rules(&self, ir: &Ir, op: Op);
+
+    /// Called when one was applied. An error ends the run.
+    fn after_rule(&self, ir: &Ir, firing: &Firing) -> Result<(), Diagnostic>;
 }
 
 /// Two listeners hear the same.
@@ -104,6 +124,10 @@ impl<A: Listener + ?Sized, B: Listener + ?Sized> Listener
     fn fired(&self, firings: &[Firing]) {
         self.0.fired(firings);
         self.1.fired(firings);
+    }
+
+    fn inspector(&self) -> Option<&dyn Inspector> {
+        self.0.inspector().or(self.1.inspector())
     }
 }
 

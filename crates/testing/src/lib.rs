@@ -8,12 +8,19 @@
 //! let output = plica_testing::opt(Opt::new(), "--canonicalize", "module @empty {}");
 //! assert_eq!(output, "module @empty {\n}\n");
 //! ```
+//!
+//! [`check_rewrites`] holds folds and patterns to the meanings of their ops, and a [`Generator`]
+//! makes programs for property tests.
 
+mod check;
 mod file;
+mod generate;
 #[cfg(feature = "harness")]
 mod harness;
 
+pub use check::{Counterexample, Report, RewriteCheck, RuleReport, check_rewrites};
 pub use file::{TestFile, check_directory};
+pub use generate::{Generator, Program};
 #[cfg(feature = "harness")]
 pub use harness::run_directory;
 use plica_driver::{Opt, Outcome};

@@ -17,3 +17,8 @@ func.func @f(%x: !poly.poly<2>, %t: i64) -> i64 {
 fn canonicalize() {
     insta::assert_snapshot!(plica::testing::canonicalize(poly::poly, PROGRAM));
 }
+
+#[test]
+fn every_rule_is_right() {
+    plica::testing::check_rewrites(poly::poly);
+}

@@ -251,19 +251,25 @@ fn are_in_range(digits: &[i64], radices: &[i64]) -> bool {
     digits.iter().rev().zip(radices.iter().rev()).all(|(digit, &radix)| (0..radix).contains(digit))
 }
 
+/// Both ops promise that the product of their radices is an index.
+fn has_product(radices: &[i64]) -> Option<()> {
+    radices.iter().try_fold(1i64, |product, &radix| product.checked_mul(radix)).map(drop)
+}
+
 fn split(mut rest: i64, radices: &[i64], count: usize) -> Option<Numbers> {
+    has_product(radices).filter(|()| radices.iter().all(|&radix| radix > 0))?;
     let mut digits = Numbers::new();
     for &radix in radices.iter().rev().take(count.checked_sub(1)?) {
-        digits.push((radix > 0).then(|| rest.rem_euclid(radix))?);
+        digits.push(rest.rem_euclid(radix));
         rest = rest.div_euclid(radix);
     }
     digits.push(rest);
     digits.reverse();
-    Some(digits)
+    are_in_range(&digits, radices).then_some(digits)
 }
 
 fn join(digits: &[i64], radices: &[i64], is_disjoint: bool) -> Option<i64> {
-    (!is_disjoint || are_in_range(digits, radices)).then_some(())?;
+    has_product(radices).filter(|()| !is_disjoint || are_in_range(digits, radices))?;
     let Some((&first, rest)) = digits.split_first() else { return Some(0) };
     let mut later = rest.iter().zip(&radices[radices.len() - rest.len()..]);
     let append = |sum: i128, (&digit, &radix): (&i64, &i64)| {

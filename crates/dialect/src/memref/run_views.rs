@@ -159,12 +159,17 @@ actions! {
     }
 
     Dim(op, ir, plan) {
-        let index = plan.slot(op.index(ir));
-        query(ir, plan, *op, move |m, source| {
+        let [source, index, result] = [op.source(ir), op.index(ir), op.size(ir)].map(|it| plan.slot(it));
+        let rank = op.source(ir).ty(ir).shape(ir).map_or(0, <[_]>::len) as i64;
+        Action::new(move |m| {
             let index = m.index(index, "the dimension")?;
-            let size = usize::try_from(index).ok().and_then(|index| source.sizes.get(index));
+            if matches!(m.get(source), Datum::Poison) && (0..rank).contains(&index) {
+                return m.set_all(&[result], [Datum::Poison]);
+            }
+            let sizes = &m.buffer(source)?.sizes;
+            let size = usize::try_from(index).ok().and_then(|index| sizes.get(index).copied());
             let size = size.ok_or_else(|| Stop::undefined(format!("there is no dimension {index}")))?;
-            Ok(vec![Datum::index(*size)])
+            m.set_all(&[result], [Datum::index(size)])
         })
     }
 

@@ -85,8 +85,15 @@ actions! {
         let body = plan.body(op.body(ir));
         let reductions: Vec<_> = op.reduce(ir).reductions(ir).map(|it| plan.body(it)).collect();
         Action::new(move |m| {
-            let [lowers, uppers, steps] = bounds.each_ref().map(|it| m.indices(it, "a bound"));
             let mut totals = m.get_all(&inits);
+            // As in a nest of loops, bounds inside an empty dimension are never looked at.
+            for axis in 0..bounds[0].len() {
+                let [lower, upper, step] = bounds.each_ref().map(|it| m.index(it[axis], "a bound"));
+                if step? > 0 && lower? >= upper? {
+                    return m.set_all(&outputs, totals);
+                }
+            }
+            let [lowers, uppers, steps] = bounds.each_ref().map(|it| m.indices(it, "a bound"));
             for_each_point([&lowers?, &uppers?, &steps?], |counters| {
                 let mut values = Data::new();
                 m.run(body, counters, &mut values)?;

@@ -179,6 +179,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Print the pipeline, with all its options"),
         flag(&["trace-rewrites"], switch!(trace_rewrites),
             "Print each fold and pattern, with the ops before and after"),
+        flag(&["check-rewrites"], switch!(check_rewrites),
+            "Run each function before and after each rewrite and pass, and stop at a difference"),
         flag(&["count-rewrites"], switch!(count_rewrites),
             "Count how often each fold and pattern fired"),
         flag(&["mlir-timing"], switch!(timing),

@@ -49,6 +49,7 @@ pub struct Command {
     pub statistics: bool,
     pub trace_rewrites: bool,
     pub count_rewrites: bool,
+    pub check_rewrites: bool,
 
     pub reproducer: Option<PathBuf>,
     pub crash_reproducer: Option<PathBuf>,

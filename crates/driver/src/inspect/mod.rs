@@ -1,10 +1,12 @@
 //! Ways to see what a run did.
 
+mod check;
 mod dump;
 mod profile;
 pub mod reproducer;
 pub mod roundtrip;
 
+pub use check::Check;
 pub use dump::{Dump, DumpSettings};
 use plica_ir::text::PrintFlags;
 use plica_ir::{Ir, Op};

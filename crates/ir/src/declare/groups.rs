@@ -37,7 +37,7 @@ pub(crate) fn shared_size(groups: &[ValueDef], total: usize) -> Option<usize> {
 impl OpDef {
     /// Stores the sizes of the groups in the attributes that record them, if there are such.
     #[inline]
-    pub(crate) fn record_sizes(
+    pub fn record_sizes(
         &self,
         cx: &Context,
         properties: &mut [Option<Attribute>],

@@ -14,3 +14,7 @@ pub use hooks::{Hooks, InferTypes, NameValues, Verify};
 pub use hooks::{Implements, NoHook, Probe};
 pub use op_def::{Arity, AttrDef, Field, ListDef, OpDef, OpType, TypeRule, ValueDef};
 pub use traits::*;
+
+pub use crate::attributes::cases::Cases;
+pub use crate::attributes::def::Content;
+pub use crate::attributes::params::{Param, Params};

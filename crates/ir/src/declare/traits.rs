@@ -29,7 +29,8 @@ pub struct TraitDef {
     id: TypeId,
     pub(crate) bits: u32,
     pub(crate) verify: Option<TraitCheck>,
-    pub(crate) implicit_terminator: Option<fn() -> &'static OpDef>,
+    /// The op that ends each region, if this is an [`ImplicitTerminator`].
+    pub implicit_terminator: Option<fn() -> &'static OpDef>,
 }
 
 impl TraitDef {

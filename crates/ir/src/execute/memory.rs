@@ -113,6 +113,7 @@ pub enum Lifetime {
     Constant,
 }
 
+#[derive(Clone)]
 struct Allocation {
     cells: Vec<Datum>,
     lifetime: Lifetime,
@@ -120,6 +121,7 @@ struct Allocation {
 }
 
 /// All allocations of a run. An element that was never written is poison.
+#[derive(Clone)]
 pub struct Memory {
     allocations: SlotMap<DefaultKey, Allocation>,
     stack: Vec<DefaultKey>,

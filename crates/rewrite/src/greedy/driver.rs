@@ -140,6 +140,10 @@ impl<'a> Driver<'a> {
 
     #[inline]
     fn describe(&self, ir: &Ir, op: Op) -> String {
+        let Some(listener) = &self.greedy.options.listener else { return String::new() };
+        if let Some(inspector) = listener.inspector() {
+            inspector.before_rules(ir, op);
+        }
         if self.wants_ops { op.display(ir).to_string() } else { String::new() }
     }
 
@@ -152,8 +156,11 @@ impl<'a> Driver<'a> {
         location: Location,
         before: String,
     ) -> Result<(), Diagnostic> {
-        if self.greedy.options.listener.is_some() {
-            self.log.push(Firing::new(ir, rule, op, before, ir.changes()));
+        if let Some(listener) = &self.greedy.options.listener {
+            let firing = Firing::new(ir, rule, op, before, ir.changes());
+            let verdict = listener.inspector().map_or(Ok(()), |it| it.after_rule(ir, &firing));
+            self.log.push(firing);
+            verdict?;
         }
         self.follow_changes(ir);
         self.watchdog.note_rewrite(ir, rule, location)

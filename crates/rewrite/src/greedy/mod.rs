@@ -95,10 +95,11 @@ pub struct Greedy {
 
 impl Greedy {
     /// A rewriter for IR in the context of `patterns`.
-    pub fn new(patterns: PatternSet, options: GreedyOptions) -> Self {
+    pub fn new(patterns: PatternSet, mut options: GreedyOptions) -> Self {
         let ops = patterns.context().registry().ops();
         let folds: Vec<_> = ops.iter().map(|info| options.fold && can_fold(info)).collect();
         if let Some(listener) = &options.listener {
+            options.parallel &= listener.inspector().is_none();
             let folding = ops.iter().zip(&folds).filter(|(_, folds)| **folds);
             let rules = folding.map(|(info, _)| Rule::fold(info.def())).chain(patterns.rules());
             rules.for_each(|rule| listener.available(rule));

@@ -47,7 +47,7 @@ impl Pattern {
     ///
     /// An error means that the pattern is faulty: its answer and its edits disagree.
     #[inline]
-    pub(crate) fn apply(&self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
+    pub fn apply(&self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
         let (revision, kind) = (ir.revision(), op.kind(ir));
         let mut builder = Builder::before(ir, op);
         let location = builder.location();

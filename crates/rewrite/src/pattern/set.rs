@@ -67,7 +67,7 @@ impl PatternSet {
 
     /// The patterns to try on an op of this kind, in order.
     #[inline]
-    pub(crate) fn for_op(&self, kind: OpName) -> &[Pattern] {
+    pub fn for_op(&self, kind: OpName) -> &[Pattern] {
         self.at(kind.index().unwrap_or(self.by_op.len() - 1))
     }
 
