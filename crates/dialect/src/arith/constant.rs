@@ -22,6 +22,18 @@ pub fn constant_int(b: &mut Builder, ty: Type, value: i64) -> Value {
     Constant::create(b, TypedAttr(attr)).result(b)
 }
 
+/// Creates a constant of a float type, or a vector or tensor full of it.
+///
+/// # Panics
+/// If `ty` is none of these, or has a size that is not known.
+#[track_caller]
+pub fn constant_float(b: &mut Builder, ty: Type, value: f64) -> Value {
+    let format = ty.element(b).float_format().expect("the type holds floats");
+    let scalar = b.float(plica_ir::number::Float::from_f64(format, value));
+    let attr = if ty.is_float() { Some(scalar) } else { b.splat(ty, scalar) };
+    Constant::create(b, TypedAttr(attr.expect("the type has a static shape"))).result(b)
+}
+
 /// Creates a constant of type `index`.
 pub fn constant_index(b: &mut Builder, value: i64) -> Value {
     constant_int(b, Type::INDEX, value)

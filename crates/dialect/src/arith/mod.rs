@@ -5,6 +5,7 @@
 mod bitwise;
 mod compare;
 mod constant;
+mod derivatives;
 mod division;
 mod enums;
 mod extended;
@@ -18,10 +19,11 @@ pub(crate) mod matching;
 pub(crate) mod ranges;
 mod reduction;
 mod select;
+pub(crate) mod term;
 
 pub use bitwise::{AndI, OrI, ShLI, ShRSI, ShRUI, XOrI};
 pub use compare::{CmpF, CmpI};
-pub use constant::{Constant, constant_index, constant_int, int_value};
+pub use constant::{Constant, constant_float, constant_index, constant_int, int_value};
 pub use division::{CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, RemSI, RemUI};
 pub(crate) use division::{OVERFLOW, divide};
 pub use enums::{AtomicRMWKind, CmpFPredicate, CmpIPredicate, FastMath, Overflow, RoundingMode};

@@ -1,5 +1,6 @@
 //! The `math` dialect: functions of integers and floats beyond the basic arithmetic.
 
+mod derivatives;
 mod elementary;
 mod exact;
 mod integer;

@@ -6,6 +6,7 @@
 
 mod branch;
 mod call;
+mod derivative;
 mod effects;
 mod facts;
 mod inlining;
@@ -16,6 +17,7 @@ mod view;
 
 pub use branch::Branch;
 pub use call::{Call, Callable, Callee};
+pub use derivative::Derivative;
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
 pub use facts::{Fact, Facts};
 pub use inlining::{Inlining, Jumps, ScopedOperands};
@@ -61,6 +63,7 @@ pub mod stock {
         Branch
         Call
         Callable
+        Derivative
         Facts
         InferRange
         Inlining
