@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     Readme: "../README.md",
     Folds: "../docs/folds.md",
+    Gradients: "../docs/gradients.md",
     Interpreter: "../docs/interpreter.md",
     Ir: "../docs/ir.md",
     Conversion: "../docs/conversion.md",

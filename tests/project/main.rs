@@ -2,6 +2,7 @@
 
 mod compile_errors;
 mod example;
+mod gradients;
 mod print_and_parse;
 mod references;
 mod threads;

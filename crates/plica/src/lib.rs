@@ -7,6 +7,7 @@
 //! | `func`, `arith` and so on | that dialect, in [`dialects`]; `all-dialects` has them all |
 //! | `bytecode` | MLIR's binary format, in `bytecode` |
 //! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
+//! | `grad` | differentiation, in `transforms` |
 //! | `interpret` | the interpreter, in `interpret` |
 //! | `testing` | snapshot helpers, `check_rewrites` and the program generator, in `testing` |
 //! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |

@@ -5,6 +5,8 @@ mod canonicalize;
 mod control_flow_sink;
 mod cse;
 mod dead_values;
+#[cfg(feature = "grad")]
+mod grad;
 mod inline;
 mod int_ranges;
 mod licm;
@@ -19,6 +21,8 @@ pub use canonicalize::Canonicalize;
 pub use control_flow_sink::ControlFlowSink;
 pub use cse::Cse;
 pub use dead_values::RemoveDeadValues;
+#[cfg(feature = "grad")]
+pub use grad::{Grad, GradOptions, Save, differentiate};
 pub use inline::{Inline, inline_call};
 pub use int_ranges::IntRangeOptimizations;
 pub use licm::LoopInvariantCodeMotion;
@@ -33,7 +37,10 @@ pub use symbol_dce::SymbolDce;
 /// Every stock pass.
 #[rustfmt::skip]
 pub fn passes() -> PassRegistry {
-    lower::passes()
+    let passes = lower::passes();
+    #[cfg(feature = "grad")]
+    let passes = passes.with(Grad::default());
+    passes
         .with(Canonicalize::default())
         .with(ControlFlowSink)
         .with(Cse)

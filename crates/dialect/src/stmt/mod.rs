@@ -5,12 +5,14 @@
 
 mod block;
 pub mod build;
+mod gradient;
 mod hints;
 mod run;
 mod update;
 mod version;
 
 pub use block::IterBlock;
+pub use gradient::{Gradient, WithGradient};
 pub use hints::{Assume, AttributeScope, Unbound};
 use plica_ir::{Dialect, HasParent, Pure, ReturnLike, dialect, op};
 pub use update::{MatMul, ReduceTo};
@@ -19,7 +21,8 @@ pub use version::{LoadAtVersion, MarkVersion};
 /// The `stmt` dialect.
 pub fn dialect() -> Dialect {
     dialect!("stmt":
-        Assume, AttributeScope, IterBlock, LoadAtVersion, MarkVersion, MatMul, ReduceTo, Unbound, Yield,
+        Assume, AttributeScope, Gradient, IterBlock, LoadAtVersion, MarkVersion, MatMul, ReduceTo, Unbound,
+        WithGradient, Yield,
     )
     .requires(crate::math::dialect)
     .requires(crate::memref::dialect)
@@ -28,7 +31,7 @@ pub fn dialect() -> Dialect {
 
 /// Ends a region, and gives the results of the op around it.
 #[op("stmt.yield", format = "attr-dict ($values^ `:` type($values))?")]
-#[traits(Pure, ReturnLike, HasParent<(AttributeScope, IterBlock)>)]
+#[traits(Pure, ReturnLike, HasParent<(AttributeScope, Gradient, IterBlock, WithGradient)>)]
 pub struct Yield {
     values: Operands,
 }

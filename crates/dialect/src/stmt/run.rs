@@ -29,6 +29,15 @@ actions! {
         })
     }
 
+    WithGradient(op, ir, plan) {
+        let (body, outputs) = (plan.body(op.body(ir)), plan.slots(op.outputs(ir)));
+        Action::new(move |m| m.run_into(body, &outputs))
+    }
+
+    Gradient(_op, _ir, _plan) {
+        Action::new(|_| Ok(()))
+    }
+
     Unbound(op, ir, plan) {
         let (input, result) = (plan.slot(op.input(ir)), plan.slot(op.result(ir)));
         Action::new(move |m| m.set_all(&[result], m.get_all(&[input])))

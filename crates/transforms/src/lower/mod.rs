@@ -16,6 +16,8 @@ pub use reconcile::ReconcileUnrealizedCasts;
 pub use scf::ConvertScfToCf;
 #[cfg(feature = "stmt")]
 pub use stmt::LowerStmt;
+#[cfg(feature = "grad")]
+pub(crate) use {affine::lower_affine, scf::make_sequential, stmt::lower_statements};
 
 /// The lowerings whose Cargo features are on.
 pub(crate) fn passes() -> PassRegistry {

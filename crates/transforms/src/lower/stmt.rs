@@ -3,7 +3,7 @@
 use plica_dialect::arith::{AndI, CmpI, CmpIPredicate, constant_index};
 use plica_dialect::stmt::*;
 use plica_dialect::{memref, scf};
-use plica_ir::{Block, Builder, DYNAMIC, InsertPoint, MemRefType, Op, TypeKind, Value};
+use plica_ir::{Block, Builder, DYNAMIC, InsertPoint, Ir, MemRefType, Op, TypeKind, Value};
 use plica_rewrite::conversion::{Conversion, Converted, Converter, Legality, Target};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
@@ -18,20 +18,38 @@ impl Pass for LowerStmt {
     const SUMMARY: &str = "Turn stmt ops into arith, memref and scf";
 
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
-        Conversion::new(Target::new(cx).dialect("stmt", Legality::Illegal).others(Legality::Legal))
-            .with("drop_assumption", drop_assumption)
-            .with("drop_unbound", drop_unbound)
-            .with("open_scope", open_scope)
-            .with("block_to_scf", lower_block)
-            .with("reduce_to_memref", lower_reduce_to)
-            .with("matmul_to_loops", lower_matmul)
-            .with("version_to_copy", lower_version)
-            .partial(cx, op)
+        lower_statements(cx, op, false)
     }
+}
+
+pub(crate) fn lower_statements(cx: &mut Ir, op: Op, keeps_gradients: bool) -> PassResult {
+    let mut target = Target::new(cx).dialect("stmt", Legality::Illegal).others(Legality::Legal);
+    if keeps_gradients {
+        target = target.op::<WithGradient>(Legality::Legal).op::<Gradient>(Legality::Legal);
+        target = target.op::<Yield>(Legality::Legal);
+    }
+    Conversion::new(target)
+        .with("drop_gradient", drop_gradient)
+        .with("drop_assumption", drop_assumption)
+        .with("drop_unbound", drop_unbound)
+        .with("open_scope", open_scope)
+        .with("block_to_scf", lower_block)
+        .with("reduce_to_memref", lower_reduce_to)
+        .with("matmul_to_loops", lower_matmul)
+        .with("version_to_copy", lower_version)
+        .partial(cx, op)
 }
 
 fn drop_assumption(op: Assume, c: &mut Converter) -> Converted {
     c.erase(op);
+    Ok(())
+}
+
+fn drop_gradient(op: WithGradient, c: &mut Converter) -> Converted {
+    let (block, gradient) = op.body(c).entry(c).zip(op.gradient(c)).ok_or("it has no gradient")?;
+    c.erase(gradient);
+    let yielded = inline(c, block, &[]);
+    c.replace(op, yielded);
     Ok(())
 }
 

@@ -39,3 +39,14 @@ impl Pass for ConvertScfToCf {
             .partial(cx, op)
     }
 }
+
+/// Turns the parallel loops in `op` into nests of `scf.for`.
+#[cfg(feature = "grad")]
+pub(crate) fn make_sequential(ir: &mut plica_ir::Ir, op: Op) -> PassResult {
+    use plica_dialect::scf::{Forall, Parallel};
+    let target = Target::new(ir).op::<Parallel>(Legality::Illegal).op::<Forall>(Legality::Illegal);
+    Conversion::new(target.others(Legality::Legal))
+        .with("parallel_to_for", parallel::lower_parallel)
+        .with("forall_to_for", parallel::lower_forall)
+        .partial(ir, op)
+}
