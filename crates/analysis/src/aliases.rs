@@ -87,7 +87,7 @@ impl Aliases {
     }
 }
 
-fn is_allocation(ir: &Ir, buffer: Value) -> bool {
+pub(crate) fn is_allocation(ir: &Ir, buffer: Value) -> bool {
     let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
     buffer
         .defining_op(ir)

@@ -1,4 +1,4 @@
-//! Facts about a program, found through traits and interfaces alone.
+//! Facts about a program, found through traits and interfaces. Only `dependence` names ops.
 //!
 //! | to learn | use |
 //! |---|---|
@@ -8,6 +8,7 @@
 //! | whether two buffers overlap | [`Aliases`] |
 //! | which values are still to be used at a place | [`Liveness`] |
 //! | whether linear constraints have an integer solution | [`sets`] |
+//! | which rounds of `affine` and `scf` loops conflict | `dependence`, with the feature of that name |
 //! | something of your own | [`dataflow`] |
 //!
 //! Dominance and post-dominance are in the IR itself: [`Dominance`](plica_ir::Dominance).
@@ -17,6 +18,8 @@ mod call_graph;
 mod components;
 mod constants;
 pub mod dataflow;
+#[cfg(feature = "dependence")]
+pub mod dependence;
 mod liveness;
 mod ranges;
 pub mod sets;
