@@ -5,6 +5,7 @@ mod example;
 mod gradients;
 mod print_and_parse;
 mod references;
+mod schedules;
 mod threads;
 
 use std::path::{Path, PathBuf};

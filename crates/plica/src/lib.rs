@@ -48,3 +48,7 @@ pub mod prelude {
 #[cfg(all(doctest, feature = "driver", feature = "all-dialects"))]
 #[doc = include_str!("../../../docs/passes.md")]
 mod passes_page {}
+
+#[cfg(all(doctest, feature = "driver", feature = "all-dialects"))]
+#[doc = include_str!("../../../docs/schedules.md")]
+mod schedules_page {}

@@ -14,6 +14,8 @@ mod lower;
 mod mem2reg;
 mod op_graph;
 mod sccp;
+#[cfg(feature = "affine")]
+pub mod schedule;
 mod strip_debug_info;
 mod symbol_dce;
 
@@ -40,6 +42,8 @@ pub fn passes() -> PassRegistry {
     let passes = lower::passes();
     #[cfg(feature = "grad")]
     let passes = passes.with(Grad::default());
+    #[cfg(feature = "affine")]
+    let passes = schedule::add_passes(passes);
     passes
         .with(Canonicalize::default())
         .with(ControlFlowSink)

@@ -39,7 +39,7 @@ fn as_loop(ir: &Ir, op: Op) -> Option<Box<dyn Loop>> {
 }
 
 /// Returns how many ops left `region`.
-fn hoist_from(ir: &mut Ir, region: Region) -> usize {
+pub(crate) fn hoist_from(ir: &mut Ir, region: Region) -> usize {
     let point = InsertPoint::Before(region.parent(ir));
     // Otherwise a user can come before its operand, and must get another turn when that has moved.
     let is_in_order = region.only_block(ir).is_some() && !region.is_graph(ir);
