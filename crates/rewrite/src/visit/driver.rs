@@ -1,6 +1,7 @@
 //! The traversal itself, with a stack of its own.
 
-use plica_ir::{Block, Ir, Op, SideTable, Value};
+use hashbrown::HashMap;
+use plica_ir::{Block, BodyId, Handle, Ir, Op, SideTable, Value};
 
 use super::cursor::Mode;
 use super::{
@@ -20,7 +21,7 @@ where
     Enter: Fn(&mut V, Op, &mut Cursor<M>) -> Step,
     Leave: Fn(&mut V, Op, &mut Cursor<M>) -> Step,
 {
-    let (root, seen, path) = (cx.op, SideTable::default(), Vec::new());
+    let (root, seen, path) = (cx.op, Seen::default(), Vec::new());
     let mut driver = Driver { visitor, order, enter, leave, handlers, cx, seen, path };
     driver.run(root)
 }
@@ -32,10 +33,35 @@ struct Driver<'d, 'h, 'a, V, M: Mode, Enter, Leave> {
     leave: Leave,
     handlers: &'d Handlers<'h, V, M>,
     cx: Cursor<'a, M>,
-    /// The expressions that have been met.
-    seen: SideTable<Op, ()>,
+    seen: Seen,
     /// The ops from a statement to the expression at hand, each with its next operand.
     path: Vec<(Op, usize)>,
+}
+
+/// The ops that have been met as trees. A side table is an array for only one body, so each has its
+/// own.
+#[derive(Default)]
+struct Seen {
+    body: Option<BodyId>,
+    here: SideTable<Op, ()>,
+    elsewhere: HashMap<Option<BodyId>, SideTable<Op, ()>>,
+}
+
+impl Seen {
+    #[inline]
+    fn turn_to(&mut self, body: BodyId) {
+        if self.body != Some(body) {
+            let table = self.elsewhere.remove(&Some(body)).unwrap_or_default();
+            self.elsewhere
+                .insert(self.body.replace(body), std::mem::replace(&mut self.here, table));
+        }
+    }
+
+    /// Says whether `op` is new.
+    #[inline]
+    fn add(&mut self, op: Op) -> bool {
+        self.here.insert(op, ()).is_none()
+    }
 }
 
 /// The position in the regions of one op.
@@ -191,7 +217,8 @@ where
     }
 
     fn visit_expressions(&mut self, statement: Op) -> Step {
-        self.seen.insert(statement, ());
+        self.seen.turn_to(statement.body());
+        self.seen.add(statement);
         self.path.clear();
         let (mut op, mut position) = (statement, 0);
         loop {
@@ -199,7 +226,7 @@ where
             let flow = match (!is_gone).then(|| op.operands(ir).get(position)).flatten() {
                 Some(operand) => {
                     position += 1;
-                    let is_new = |child: &Op| self.seen.insert(*child, ()).is_none();
+                    let is_new = |child: &Op| self.seen.add(*child);
                     let child = operand.defining_op(ir).filter(is_new);
                     let Some(child) = child.filter(|&it| !is_statement(ir, it)) else { continue };
                     let flow = self.enter(child)?;
@@ -232,7 +259,7 @@ where
         if M::EDITS && !self.cx.is_gone(op) {
             let ir = self.cx.ir();
             let new = op.operands(ir).get(position - 1).and_then(|it| it.defining_op(ir));
-            new.into_iter().for_each(|new| _ = self.seen.insert(new, ()));
+            new.into_iter().for_each(|new| _ = self.seen.add(new));
         }
     }
 

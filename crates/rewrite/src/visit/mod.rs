@@ -52,8 +52,12 @@ pub enum Order {
 /// expression.
 #[inline]
 pub fn is_statement(ir: &Ir, op: Op) -> bool {
+    let Some(info) = op.info(ir) else { return true };
+    // Loads and stores say so in their declaration, which is quicker than listing their effects.
+    let is_access = || info.def().operands.iter().any(|operand| !operand.effects.is_empty());
     op.has_regions(ir)
-        || op.might_have_trait::<Terminator>(ir)
+        || info.has_trait::<Terminator>()
+        || is_access()
         || !op.has_no_effects(ir)
         || op.results(ir).types().any(|ty| buffers::is_buffer(ir, ty))
 }
