@@ -16,5 +16,8 @@ pages! {
     Ir: "../docs/ir.md",
     Conversion: "../docs/conversion.md",
     Visitors: "../docs/visitors.md",
+    Passes: "../docs/passes.md",
+    Bytecode: "../docs/bytecode.md",
+    Schedules: "../docs/schedules.md",
     Declarations: "../docs/declarations.md",
 }

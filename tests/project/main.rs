@@ -3,6 +3,7 @@
 mod compile_errors;
 mod example;
 mod gradients;
+mod manual;
 mod print_and_parse;
 mod references;
 mod schedules;

@@ -44,11 +44,3 @@ pub mod prelude {
     pub use plica_rewrite::pass::{Anchor, AnyPass, Pass, PassContext, PassOption, PassResult};
     pub use plica_rewrite::rules;
 }
-
-#[cfg(all(doctest, feature = "driver", feature = "all-dialects"))]
-#[doc = include_str!("../../../docs/passes.md")]
-mod passes_page {}
-
-#[cfg(all(doctest, feature = "driver", feature = "all-dialects"))]
-#[doc = include_str!("../../../docs/schedules.md")]
-mod schedules_page {}
