@@ -9,7 +9,8 @@ use crate::{AttrValue, Attribute, Block, Ir, Op, OpState, Type, Value};
 pub struct Draft<'a> {
     ir: &'a Ir,
     def: &'static OpDef,
-    state: OpState,
+    /// Borrowed, because a state is too large to move about.
+    state: &'a mut OpState,
     operand_sizes: SmallVec<[i32; 8]>,
     /// The result types that were given, each with its group.
     results: SmallVec<[(u8, Type); 2]>,
@@ -18,9 +19,7 @@ pub struct Draft<'a> {
 #[doc(hidden)]
 impl<'a> Draft<'a> {
     #[inline]
-    #[track_caller]
-    pub fn new(ir: &'a Ir, def: &'static OpDef) -> Self {
-        let state = OpState::new(ir, ir.registry().name_of(def));
+    pub fn new(ir: &'a Ir, def: &'static OpDef, state: &'a mut OpState) -> Self {
         Self { ir, def, state, operand_sizes: SmallVec::new(), results: SmallVec::new() }
     }
 
@@ -50,10 +49,10 @@ impl<'a> Draft<'a> {
         self.state.regions += count;
     }
 
-    /// The state, with the result types that were not given worked out.
+    /// Works out the result types that were not given.
     #[inline]
     #[track_caller]
-    pub fn finish(mut self) -> OpState {
+    pub fn finish(&mut self) {
         let mut result_sizes = SmallVec::<[i32; 8]>::new();
         for (group, declared) in (0..).zip(self.def.results) {
             let before = self.state.result_types.len();
@@ -80,10 +79,9 @@ impl<'a> Draft<'a> {
         if let Some(infer) =
             self.def.hooks.infer_types.filter(|_| self.state.result_types.is_empty())
         {
-            let inferred = infer(self.ir, &self.state);
+            let inferred = infer(self.ir, self.state);
             self.state.result_types = inferred.unwrap_or_else(|reason| self.fail(&reason)).into();
         }
-        self.state
     }
 
     #[cold]

@@ -199,10 +199,11 @@ fn builders(op: &Declaration) -> TokenStream {
         #[inline]
         #[track_caller]
         pub fn state(#ir: &#m::Ir, #(#names: #types),*) -> #m::OpState {
-            #[allow(unused_mut)]
-            let mut #draft = #m::Draft::new(#ir, <Self as #m::OpType>::def());
+            let mut #state = #m::OpState::of::<Self>(#ir);
+            let mut #draft = #m::Draft::new(#ir, <Self as #m::OpType>::def(), &mut #state);
             #(#draft.#steps;)*
-            #draft.finish()
+            #draft.finish();
+            #state
         }
 
         /// Creates an op of this kind.
