@@ -279,7 +279,7 @@ fn help_lists_flags_passes_and_dialects() {
         assert!(help.contains(line), "{line}");
     }
     assert!(output("--dialect-reference builtin", "").contains("builtin.module"));
-    assert!(help.lines().all(|line| line.len() <= 110));
+    assert!(help.lines().all(|line| line.len() <= 100));
 }
 
 #[test]

@@ -74,8 +74,15 @@ fn dialects(tool: &Opt) -> String {
 }
 
 fn row(usage: &str, description: &str) -> String {
-    match usage.len() < COLUMN {
-        true => format!("  {usage:COLUMN$} {description}\n"),
-        false => format!("  {usage}\n  {:COLUMN$} {description}\n", ""),
+    const WIDTH: usize = 100;
+    let (mut text, mut line) = (String::new(), format!("  {usage:COLUMN$}"));
+    let mut is_full = usage.len() >= COLUMN;
+    for word in description.split(' ') {
+        if std::mem::take(&mut is_full) || line.len() + 1 + word.len() > WIDTH {
+            text += &format!("{line}\n");
+            line = format!("  {:COLUMN$}", "");
+        }
+        line += &format!(" {word}");
     }
+    text + &line + "\n"
 }
