@@ -60,55 +60,78 @@ func.func private @dot(%a: {T}, %b: {T}) -> f64 {{
 class Main:
     """The text of @main, which has the buffers %q, %k, %v and %y, their gradients, and %w."""
 
-    def __init__(self):
-        self.lines = [f"%n{i} = arith.constant {n} : index" for i, n in enumerate((HEADS, TOKENS, FEATURES))]
-        self.lines += [f"%{name} = memref.alloc(%n0, %n1, %n2) {{alignment = 64}} : {T}" for name in "q k v y dq dk dv dy w".split()]
-        for name, pattern in dict(q=1, k=2, v=3, y=0, dq=0, dk=0, dv=0, dy=4).items():
+    def __init__(self) -> None:
+        self.lines = [
+            f"%n{i} = arith.constant {n} : index" for i, n in enumerate((HEADS, TOKENS, FEATURES))
+        ]
+        self.lines += [
+            f"%{name} = memref.alloc(%n0, %n1, %n2) {{alignment = 64}} : {T}"
+            for name in ["q", "k", "v", "y", "dq", "dk", "dv", "dy", "w"]
+        ]
+        for name, pattern in {
+            "q": 1,
+            "k": 2,
+            "v": 3,
+            "y": 0,
+            "dq": 0,
+            "dk": 0,
+            "dv": 0,
+            "dy": 4,
+        }.items():
             self.wave(name, pattern)
 
-    def op(self, text):
+    def op(self, text: str) -> str:
         self.lines.append(f"%v{len(self.lines)} = {text}")
         return f"%v{len(self.lines) - 1}"
 
-    def wave(self, name, *numbers):
+    def wave(self, name: str, *numbers: float) -> None:
         values = ", ".join(self.op(f"arith.constant {n:.9e} : f64") for n in (*numbers, 0, 0)[:3])
         self.lines.append(f"func.call @wave(%{name}, {values}) : ({T}, f64, f64, f64) -> ()")
 
-    def call(self, function, names, results=""):
-        operands, types = ", ".join(f"%{n}" for n in names.split()), ", ".join([T] * len(names.split()))
+    def call(self, function: str, names: str, results: str = "") -> str:
+        operands, types = (
+            ", ".join(f"%{n}" for n in names.split()),
+            ", ".join([T] * len(names.split())),
+        )
         return f"func.call @{function}({operands}) : ({types}) -> ({results})"
 
-    def dot(self, names):
+    def dot(self, names: str) -> str:
         return self.op(self.call("dot", names, "f64"))
 
-    def show(self, value):
+    def show(self, value: str) -> None:
         self.lines.append(f"func.call @show({value}) : (f64) -> ()")
 
-    def time(self, call):
+    def time(self, call: str) -> None:
         """Shows the microseconds of processor time, which other work on the machine leaves alone."""
         start = self.op("func.call @clock() : () -> i64")
         self.lines.append(call)
         end = self.op("func.call @clock() : () -> i64")
-        self.show(self.op(f"arith.sitofp {self.op(f'arith.subi {end}, {start} : i64')} : i64 to f64"))
+        self.show(
+            self.op(f"arith.sitofp {self.op(f'arith.subi {end}, {start} : i64')} : i64 to f64")
+        )
 
-    def run(self, functions):
+    def run(self, functions: str) -> list[float]:
         text = "\n".join([functions, HELPERS, "func.func @main() {", *self.lines, "return", "}"])
         lowered = tool(LLVM / "bin/mlir-opt", text, *LOWER)
         library = f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so"
-        printed = tool(LLVM / "bin/mlir-runner", lowered, "-O3", "--entry-point-result=void", library)
+        printed = tool(
+            LLVM / "bin/mlir-runner", lowered, "-O3", "--entry-point-result=void", library
+        )
         return [float(word) for word in printed.split()]
 
 
-def tool(program, text, *flags):
-    return subprocess.run([program, *flags], input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+def tool(program: str | Path, text: str, *flags: str) -> str:
+    return subprocess.run(
+        [program, *flags], input=text, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
-def differentiate(options):
+def differentiate(options: str) -> str:
     module = tool(PLICA_OPT, SOURCE, f"--grad=func=attention {options}", *OPTIMIZE)
     return module[module.index("\n") : module.rindex("}")]
 
 
-def errors(functions):
+def errors(functions: str) -> list[float]:
     """For Q, K and V: how far the slope of <y, dy> along a direction is from a central difference."""
     main = Main()
     main.lines.append(main.call("attention_grad", "q k v y dq dk dv dy"))
@@ -129,7 +152,7 @@ def errors(functions):
     return [abs(error) for error in main.run(functions)]
 
 
-def seconds(functions):
+def seconds(functions: str) -> tuple[float, float]:
     """The best times of the function and of its gradient, which take turns."""
     main = Main()
     for _ in range(ROUNDS):
@@ -140,18 +163,23 @@ def seconds(functions):
     return min(times[::2]) / 1e6, min(times[1::2]) / 1e6
 
 
-def tape_bytes():
+def tape_bytes() -> float:
     """The forward function returns two cells for each stack of the tape: its values and its height."""
     functions, main = differentiate("split"), Main()
-    types = re.search(r"@attention_forward\(.*\) -> \((.*)\)", functions)[1].split(", ")
-    main.lines.append(f"%t:{len(types)} = " + main.call("attention_forward", "q k v y", ", ".join(types)))
+    types = re.findall(r"@attention_forward\(.*\) -> \((.*)\)", functions)[0].split(", ")
+    main.lines.append(
+        f"%t:{len(types)} = " + main.call("attention_forward", "q k v y", ", ".join(types))
+    )
     sizes = []
     for position, kind in enumerate(types):
         if stack := re.fullmatch(r"memref<memref<\?x(\w+)>>", kind):
             sizes.append({"f64": 8, "index": 8, "i1": 1}[stack[1]])
             height = main.op(f"memref.load %t#{position + 1}[] : memref<index>")
             height = main.op(f"arith.index_cast {height} : index to i64")
-            main.lines += [f"func.call @printI64({height}) : (i64) -> ()", "func.call @printNewline() : () -> ()"]
+            main.lines += [
+                f"func.call @printI64({height}) : (i64) -> ()",
+                "func.call @printNewline() : () -> ()",
+            ]
     return sum(size * height for size, height in zip(sizes, main.run(functions)))
 
 
@@ -160,5 +188,7 @@ found, (forward, both) = errors(gradient), seconds(gradient)
 print(f"{HEADS} heads, {TOKENS} tokens, {FEATURES} features")
 print("relative errors for Q, K and V:", ", ".join(f"{error:.1e}" for error in found))
 print(f"function {forward * 1e3:.1f} ms, gradient {both * 1e3:.1f} ms, ratio {both / forward:.2f}")
-print(f"tape {tape_bytes() / 2**20:.1f} MiB, inputs {3 * 8 * HEADS * TOKENS * FEATURES / 2**20:.1f} MiB")
+print(
+    f"tape {tape_bytes() / 2**20:.1f} MiB, inputs {3 * 8 * HEADS * TOKENS * FEATURES / 2**20:.1f} MiB"
+)
 sys.exit(0 if all(error < 1e-5 for error in found) else 1)

@@ -144,7 +144,7 @@ impl Set {
 
     /// Whether there is no point.
     pub fn is_empty(&self, budget: &mut Budget) -> Option<bool> {
-        let empty = !self.system.clone().is_solvable(budget, 0)?;
+        let empty = !self.system.clone().has_solution(budget, 0)?;
         (empty || !self.loose).then_some(empty)
     }
 

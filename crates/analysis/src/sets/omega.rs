@@ -20,7 +20,7 @@ fn intact(form: Linear) -> Option<Linear> {
 
 impl System {
     /// Whether some integer point satisfies every constraint.
-    pub fn is_solvable(mut self, budget: &mut Budget, splits: u32) -> Option<bool> {
+    pub fn has_solution(mut self, budget: &mut Budget, splits: u32) -> Option<bool> {
         loop {
             if !self.normalize(budget)? {
                 return Some(false);
@@ -44,7 +44,7 @@ impl System {
         for dark in [false, true] {
             let mut shadow = self.clone();
             shadow.eliminate(var, dark, budget)?;
-            if shadow.is_solvable(budget, splits)? == dark {
+            if shadow.has_solution(budget, splits)? == dark {
                 return Some(dark);
             }
         }
@@ -55,7 +55,7 @@ impl System {
             for distance in 0..=(steepest * slope - steepest - slope).div_euclid(steepest) {
                 let mut plane = self.clone();
                 plane.zero.push(intact(row - Linear::constant(distance))?);
-                if plane.is_solvable(budget, splits)? {
+                if plane.has_solution(budget, splits)? {
                     return Some(true);
                 }
             }

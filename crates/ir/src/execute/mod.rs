@@ -166,13 +166,13 @@ impl dyn Machine + '_ {
         }
     }
 
-    /// The index in a slot; see [`int`](Self::int).
+    /// The index in a slot, as for `int`.
     #[inline]
     pub fn index(&self, slot: Slot, role: &str) -> Result<i64, Stop> {
         self.int(slot, role)?.to_i64().ok_or_else(|| Stop::unsupported("an index is too wide"))
     }
 
-    /// The index in each slot; see [`int`](Self::int).
+    /// The index in each slot, as for `int`.
     #[inline]
     pub fn indices(&self, slots: &[Slot], role: &str) -> Result<Numbers, Stop> {
         let mut indices = Numbers::new();
