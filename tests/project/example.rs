@@ -14,10 +14,10 @@ fn sources() -> String {
 #[test]
 fn its_own_tests_pass() {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--quiet"]).current_dir(root("examples/poly"));
+    cargo.arg("test").current_dir(root("examples/poly"));
     let outcome = cargo.env("CARGO_TARGET_DIR", root("target/poly")).output().unwrap();
     let [out, err] = [&outcome.stdout, &outcome.stderr].map(|text| String::from_utf8_lossy(text));
-    assert!(outcome.status.success() && out.contains("1 passed"), "{out}{err}");
+    assert!(outcome.status.success() && out.contains("test canonicalize ... ok"), "{out}{err}");
 }
 
 #[test]
