@@ -7,6 +7,7 @@ mod manual;
 mod print_and_parse;
 mod references;
 mod schedules;
+mod simplify;
 mod threads;
 
 use std::path::{Path, PathBuf};

@@ -16,6 +16,8 @@ mod op_graph;
 mod sccp;
 #[cfg(feature = "affine")]
 pub mod schedule;
+#[cfg(feature = "affine")]
+mod simplify;
 mod strip_debug_info;
 mod symbol_dce;
 
@@ -33,6 +35,8 @@ pub use mem2reg::Mem2Reg;
 pub use op_graph::ViewOpGraph;
 use plica_rewrite::pass::PassRegistry;
 pub use sccp::Sccp;
+#[cfg(feature = "affine")]
+pub use simplify::*;
 pub use strip_debug_info::StripDebugInfo;
 pub use symbol_dce::SymbolDce;
 
@@ -44,6 +48,8 @@ pub fn passes() -> PassRegistry {
     let passes = passes.with(Grad::default());
     #[cfg(feature = "affine")]
     let passes = schedule::add_passes(passes);
+    #[cfg(feature = "affine")]
+    let passes = simplify::add_passes(passes);
     passes
         .with(Canonicalize::default())
         .with(ControlFlowSink)

@@ -1,0 +1,61 @@
+//! `--optimize`.
+
+use plica_ir::Op;
+use plica_rewrite::pass::{Anchor, Pass, PassContext, PassOption, PassResult};
+
+use super::{
+    ForwardStores, HoistIfs, PeelLoops, RemoveWrites, ShrinkBuffers, ShrinkLoops, Simplify,
+};
+use crate::{Cse, LoopInvariantCodeMotion, Mem2Reg, Sccp};
+
+/// Runs the simplifying passes and the generic ones on a function until it stops changing.
+#[derive(Clone)]
+pub struct Optimize {
+    max_rounds: usize,
+    simplify: Simplify,
+}
+
+impl Default for Optimize {
+    fn default() -> Self {
+        Self { max_rounds: 8, simplify: Simplify::default() }
+    }
+}
+
+impl Pass for Optimize {
+    const NAME: &str = "optimize";
+    const SUMMARY: &str = "Simplify scalars, control flow and buffers to a fixpoint";
+    const ANCHOR: Anchor = Anchor::Function;
+
+    fn options(&mut self) -> Vec<PassOption<'_>> {
+        let mut options = self.simplify.options();
+        options.push(PassOption::new(
+            "max-rounds",
+            "The most rounds of all passes",
+            &mut self.max_rounds,
+        ));
+        options
+    }
+
+    fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
+        Mem2Reg::default().run(op, cx)?;
+        Sccp.run(op, cx)?;
+        self.simplify.run(op, cx)?;
+        for _ in 0..self.max_rounds {
+            let before = cx.revision();
+            LoopInvariantCodeMotion.run(op, cx)?;
+            Cse.run(op, cx)?;
+            ForwardStores.run(op, cx)?;
+            RemoveWrites.run(op, cx)?;
+            ShrinkLoops.run(op, cx)?;
+            HoistIfs.run(op, cx)?;
+            PeelLoops.run(op, cx)?;
+            ShrinkBuffers.run(op, cx)?;
+            self.simplify.run(op, cx)?;
+            cx.count("rounds", 1);
+            if cx.revision() == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
