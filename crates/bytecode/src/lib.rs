@@ -1,6 +1,6 @@
 //! MLIR bytecode, versions 0 to 6, in both directions.
 //!
-//! [`read`] and [`write`] are all that most programs need. A [`Reader`] can also load function
+//! [`read()`] and [`write()`] are all that most programs need. A [`Reader`] can also load function
 //! bodies on demand, and a dialect may give itself a compact, versioned [`Encoding`].
 //!
 //! ```
