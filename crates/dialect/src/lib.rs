@@ -1,7 +1,7 @@
 //! The stock dialects, a module each. They use nothing that an outside dialect cannot.
 
 // What the dialects share is partly unused when some are left out.
-#![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports, unused_macros))]
 
 // The declaration macros name everything from `::plica`.
 extern crate plica_rewrite as plica;
