@@ -116,8 +116,8 @@ identities! {
     DivF(x, y) in cx { (is_float(cx, y, Float::is_one)) => x; }
     MaximumF(x, y) in cx { (x == y || is_float(cx, y, |y| y.is_infinite() && y.is_negative())) => x; }
     MinimumF(x, y) in cx { (x == y || is_float(cx, y, |y| y.is_infinite() && !y.is_negative())) => x; }
-    MaxNumF(x, y) in cx { (x == y || is_float(cx, y, Float::is_nan)) => x; }
-    MinNumF(x, y) in cx { (x == y || is_float(cx, y, Float::is_nan)) => x; }
+    MaxNumF(x, y) in cx { (x == y || is_float(cx, y, |y| y.is_nan() && !y.is_signaling())) => x; }
+    MinNumF(x, y) in cx { (x == y || is_float(cx, y, |y| y.is_nan() && !y.is_signaling())) => x; }
 }
 
 /// What the operands of `op` are the negations of.
