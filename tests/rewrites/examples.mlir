@@ -244,6 +244,13 @@ func.func @index_constants(%x: index) -> (index, index, index, index, index, ind
   return %add, %mul, %and, %or, %xor, %maxs, %maxu, %mins, %minu : index, index, index, index, index, index, index, index, index
 }
 
+func.func @signaling(%x: f16) -> (f16, f16) {
+  %nan = arith.constant 0x7D00 : f16
+  %0 = arith.minnumf %x, %nan : f16
+  %1 = arith.maxnumf %x, %nan : f16
+  return %0, %1 : f16, f16
+}
+
 func.func @halves(%x: i4, %y: i4, %h: f16) -> (i4, i4, bf16) {
   %sum, %carry = arith.addui_extended %x, %y : i4, i1
   %low, %high = arith.mului_extended %x, %y : i4
@@ -265,7 +272,13 @@ func.func @constant_sizes(%bytes: memref<8xi8>, %x: i16, %i: index) -> (memref<?
 
 func.func @update_through_cast(%m: memref<4xi8>, %x: i8, %i: index) {
   %open = memref.cast %m : memref<4xi8> to memref<?xi8>
+  %old = memref.atomic_rmw maxs %x, %open[%i] : (i8, memref<?xi8>) -> i8
   stmt.reduce_to addi %x, %open[%i] : memref<?xi8>
+  memref.store %old, %open[%i] : memref<?xi8>
+  memref.prefetch %open[%i], read, locality<1>, data : memref<?xi8>
+  %heap = memref.alloc() : memref<4xi8>
+  %loose = memref.cast %heap : memref<4xi8> to memref<?xi8>
+  memref.dealloc %loose : memref<?xi8>
   return
 }
 

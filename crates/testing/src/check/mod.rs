@@ -3,6 +3,7 @@
 //! `search` finds IR on which rules fire, `trial` applies one and compares, `shrink` makes a failure
 //! small, and `report` tells of it.
 
+mod cases;
 mod report;
 mod search;
 mod shrink;

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use plica_interpret::Random;
-use plica_ir::builtin::Module;
 use plica_ir::*;
 use plica_rewrite::PatternSet;
 
+use super::cases::{Part, extract, fingerprint, generalized};
 use super::shrink::{Failure, bits};
 use super::trial::{COMPUTED, Judgement, Rewrite};
 use super::{Report, RewriteCheck, folds_only_constants};
@@ -27,6 +27,30 @@ pub struct Search<'a> {
 struct Kin {
     cases: Vec<Case>,
     judged: usize,
+    /// How narrow the narrowest case was whose constants were swept.
+    swept: Option<u32>,
+}
+
+impl Kin {
+    /// Keeps a copy of `case`, in place of any but the first if there are enough.
+    fn keep(&mut self, ir: &mut Ir, case: &Case, random: &mut Random) {
+        const MOST_KEPT: usize = 6;
+        self.cases.push(case.copy(ir));
+        if self.cases.len() > MOST_KEPT {
+            self.cases.swap_remove(1 + random.below(MOST_KEPT - 1)).erase(ir);
+        }
+    }
+
+    /// A rule that combines constants is tried on many pairs, and again on each narrower type.
+    fn is_worth_a_sweep(&mut self, ir: &Ir, case: &Case) -> bool {
+        let width = bits(ir, case);
+        let is_worth = width > 1
+            && self.swept.is_none_or(|swept| width < swept)
+            && !case.function.signature(ir).inputs.is_empty()
+            && (2..=3).contains(&case.constant_uses(ir).len());
+        self.swept = if is_worth { Some(width) } else { self.swept };
+        is_worth
+    }
 }
 
 /// What is known while the rules of one op are searched.
@@ -153,6 +177,7 @@ impl<'a> Search<'a> {
     }
 
     fn try_once(&mut self, case: Case, findings: &mut Findings, must_judge: bool) {
+        case.drop_unused_arguments(&mut self.ir);
         if findings.tried.insert(fingerprint(&self.ir, &case))
             && case.module.verify(&self.ir).is_ok()
         {
@@ -162,11 +187,10 @@ impl<'a> Search<'a> {
     }
 
     fn try_rules(&mut self, case: &Case, findings: &mut Findings, must_judge: bool) {
-        const MOST_KEPT: usize = 6;
         const MOST_FAILURES: usize = 12;
         const LARGEST_KEPT: usize = 24;
         let (ir, sampler, effort) = (&mut self.ir, &mut self.maker.sampler, self.settings.effort);
-        let mut spare = None;
+        let (mut spare, mut sweeps) = (None, 0);
         for (rule, rewrite) in Rewrite::all(ir, &self.patterns, case) {
             let Some(index) = self.report.rules.iter().position(|it| it.rule == rule) else {
                 continue;
@@ -183,115 +207,46 @@ impl<'a> Search<'a> {
             let entry = &mut self.report.rules[index];
             entry.fired += 1;
 
-            let effect = applied.effect.clone().unwrap_or_default();
             let quota = self.settings.attempts / if rule.is_fold() { 40 } else { 12 };
-            let kin = findings.kins.entry((index, effect)).or_default();
+            let kin = findings
+                .kins
+                .entry((index, applied.effect.clone().unwrap_or_default()))
+                .or_default();
             // Firings are thinned out rather than cut off, so that late variations get their turn.
-            let is_judged = must_judge
-                || applied.effect.is_err()
-                || sampler.random.below(quota + 1) >= kin.judged * 3 / 4;
-            if must_judge || is_judged && case.ops(ir).len() <= LARGEST_KEPT {
-                kin.cases.push(case.copy(ir));
-                findings.pending.extend(generalized(ir, case, rewrite));
-            }
-            if kin.cases.len() > MOST_KEPT {
-                kin.cases.swap_remove(1 + sampler.random.below(MOST_KEPT - 1)).erase(ir);
-            }
-            if is_judged {
-                kin.judged += 1;
-                match applied.judge(ir, case, sampler, effort) {
-                    Judgement::Passed { runs, is_exhaustive } => entry.pass(runs, is_exhaustive),
-                    Judgement::Vacuous => {}
-                    Judgement::Unknown(why) => *entry.unchecked.entry(why).or_default() += 1,
-                    Judgement::Failed(fault) => {
-                        let failure = Failure { rewrite, sampler, effort };
-                        let found = failure.shrink(ir, case, &applied, fault);
-                        findings.failures.insert(index, (failures + 1, narrowest.min(found.bits)));
-                        entry.fail(found);
+            let is_due = sampler.random.below(quota + 1) >= kin.judged * 3 / 4;
+            let is_judged = must_judge || is_due || applied.effect.is_err();
+            match is_judged.then(|| applied.judge(ir, case, sampler, effort)) {
+                None => {}
+                Some(Judgement::Vacuous) if !kin.cases.is_empty() => {}
+                Some(Judgement::Vacuous) => kin.keep(ir, case, &mut sampler.random),
+                Some(Judgement::Unknown(why)) => {
+                    *entry.unchecked.entry(why).or_default() += 1;
+                    kin.judged += 1;
+                }
+                Some(Judgement::Passed { runs, is_exhaustive }) => {
+                    entry.pass(runs, is_exhaustive);
+                    kin.judged += 1;
+                    if must_judge || case.ops(ir).len() <= LARGEST_KEPT {
+                        kin.keep(ir, case, &mut sampler.random);
+                        match generalized(ir, case, rewrite) {
+                            Some(general) => findings.pending.push(general),
+                            None if kin.is_worth_a_sweep(ir, case) => {
+                                sweeps = sweeps.max(quota * 3 / 2)
+                            }
+                            None => {}
+                        }
                     }
+                }
+                Some(Judgement::Failed(fault)) => {
+                    let found =
+                        Failure { rewrite, sampler, effort }.shrink(ir, case, &applied, fault);
+                    findings.failures.insert(index, (failures + 1, narrowest.min(found.bits)));
+                    entry.fail(found);
                 }
             }
             applied.after.erase(ir);
         }
         spare.inspect(|spare| spare.erase(ir));
+        findings.pending.extend((0..sweeps).map(|_| self.maker.with_other_constants(ir, case)));
     }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Part {
-    Op(OpName, bool),
-    Attr(Option<Attribute>),
-    Value(usize, Type),
-}
-
-/// What is equal for two cases that differ only in their handles.
-fn fingerprint(ir: &Ir, case: &Case) -> Vec<Part> {
-    let (mut parts, mut values) = (Vec::new(), Vec::new());
-    for op in case.function.walk(ir) {
-        parts.push(Part::Op(op.kind(ir), op == case.target));
-        parts.extend(op.properties(ir).iter().copied().map(Part::Attr));
-        for value in op.operands(ir).chain(op.results(ir)) {
-            let number = values.iter().position(|&it| it == value).unwrap_or(values.len());
-            values.extend((number == values.len()).then_some(value));
-            parts.push(Part::Value(number, value.ty(ir)));
-        }
-    }
-    parts
-}
-
-/// `case` with an argument in place of a constant or a tree that the rule does not look at. One run
-/// of that covers many of the original.
-fn generalized(ir: &mut Ir, case: &Case, rewrite: Rewrite) -> Option<Case> {
-    const MOST_ARGUMENTS: usize = 2;
-    (case.function.signature(ir).inputs.len() < MOST_ARGUMENTS).then_some(())?;
-    let sources = case.target.operands(ir).filter_map(|value| value.defining_op(ir));
-    let users = sources
-        .chain([case.target])
-        .flat_map(|op| (0..op.operands(ir).len()).map(move |index| (op, index)));
-    let places: Vec<_> =
-        users.filter(|&(op, index)| op.operand(ir, index).defining_op(ir).is_some()).collect();
-    places.into_iter().find_map(|(op, index)| {
-        let ((general, mapping), mut spare) = (case.copy_with_mapping(ir), None);
-        let (old, ty) = (mapping.op(op).operand(ir, index), op.operand(ir, index).ty(ir));
-        let argument = general.add_argument(ir, ty);
-        mapping.op(op).set_operand(ir, index, argument);
-        general.erase_dead_trees(ir, old);
-        let is_valid = general.module.verify(ir).is_ok();
-        let after =
-            is_valid.then(|| rewrite.apply(ir, &general, &mut spare)).flatten().map(|it| it.after);
-        [spare, after, after.is_none().then_some(general)]
-            .into_iter()
-            .flatten()
-            .for_each(|it| it.erase(ir));
-        after.and(Some(general))
-    })
-}
-
-/// A case of the function around `target`, with the symbols that it needs.
-fn extract(ir: &mut Ir, target: Op) -> Option<Case> {
-    let function = *target
-        .parent(ir)
-        .into_iter()
-        .chain(target.ancestors(ir))
-        .find_map(|op| op.as_function(ir))?;
-    let (mut needed, mut next) = (vec![function], 0);
-    while let Some(&symbol) = needed.get(next) {
-        for op in symbol.walk(ir) {
-            for found in
-                op.symbol_references(ir).into_iter().filter_map(|it| op.lookup_symbol(ir, it))
-            {
-                let found = function.block(ir)?.ancestor_of(ir, found)?;
-                needed.extend((!needed.contains(&found)).then_some(found));
-            }
-        }
-        next += 1;
-    }
-    let (module, mut mapping) = (Module::new(ir, Location::UNKNOWN), Mapping::new());
-    let point = InsertPoint::Start(module.block(ir));
-    needed.into_iter().for_each(|op| _ = op.clone_to(ir, point, &mut mapping));
-    Some(Case {
-        module: *module,
-        function: mapping.op(function).as_function(ir)?,
-        target: mapping.op(target),
-    })
 }

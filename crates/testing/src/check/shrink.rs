@@ -136,11 +136,7 @@ impl Cut {
                 exits.into_iter().for_each(|exit| exit.erase_operand(ir, index));
                 case.function.retain_results(ir, |other| other != index);
             }
-            Self::UnusedArguments => {
-                let used: Vec<_> = case.function.arguments(ir)?.map(|it| it.is_used(ir)).collect();
-                used.contains(&false)
-                    .then(|| case.function.retain_arguments(ir, |index| used[index]))?;
-            }
+            Self::UnusedArguments => case.drop_unused_arguments(ir)?,
         }
         Some(())
     }

@@ -72,6 +72,18 @@ impl Case {
         }
     }
 
+    /// The operands in the function that are constants.
+    pub fn constant_uses(&self, ir: &Ir) -> Vec<Use> {
+        let constants = self.function.walk(ir).filter(|op| op.has_trait::<ConstantLike>(ir));
+        constants.flat_map(|op| op.result(ir, 0).uses(ir)).collect()
+    }
+
+    /// Removes the arguments that nothing uses, unless there are none.
+    pub fn drop_unused_arguments(&self, ir: &mut Ir) -> Option<()> {
+        let used: Vec<_> = self.function.arguments(ir)?.map(|it| it.is_used(ir)).collect();
+        used.contains(&false).then(|| self.function.retain_arguments(ir, |index| used[index]))
+    }
+
     /// The ops in the function.
     pub fn ops(&self, ir: &Ir) -> Vec<Op> {
         self.function.walk(ir).skip(1).collect()

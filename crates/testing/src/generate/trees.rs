@@ -7,6 +7,7 @@ use plica_dialect::func::Return;
 use plica_dialect::ub::PoisonAttr;
 use plica_interpret::{Random, Sample, Sampler, edges};
 use plica_ir::interfaces::Execute;
+use plica_ir::number::Float;
 use plica_ir::semantics::Datum;
 use plica_ir::*;
 
@@ -232,8 +233,11 @@ impl Maker {
         None
     }
 
-    /// Changes an operand or an attribute, mostly of the target or of an op that it uses.
+    /// Changes a type, an operand or an attribute, mostly of the target or of an op that it uses.
     pub fn mutate(&mut self, ir: &mut Ir, case: &Case) -> Option<()> {
+        if self.random().chance(12) && self.retype(ir, case).is_some() {
+            return Some(());
+        }
         let mut op = case.target;
         if self.random().chance(30) {
             let mut ops = case.ops(ir);
@@ -271,6 +275,53 @@ impl Maker {
         op.set_operand(ir, index, new);
         case.erase_dead_trees(ir, old);
         Some(())
+    }
+
+    /// Puts another integer or float type wherever that of an operand of the target is.
+    fn retype(&mut self, ir: &mut Ir, case: &Case) -> Option<()> {
+        let old = self.random().pick(&case.target.operands(ir).to_vec())?.ty(ir);
+        let is_alike = |ty: &Type| ty.is_int() && old.is_int() || ty.is_float() && old.is_float();
+        let alike: Vec<_> = self.vocabulary.types.iter().copied().filter(is_alike).collect();
+        let new = *self.random().pick_early(&alike).filter(|&&new| new != old)?;
+        for op in case.function.walk(ir).collect::<Vec<_>>() {
+            let blocks = op.regions(ir).flat_map(|region| region.blocks(ir));
+            let values = blocks.flat_map(|block| block.arguments(ir)).chain(op.results(ir));
+            for value in values.filter(|it| it.ty(ir) == old).collect::<Vec<_>>() {
+                let constant = match value.constant_attr(ir).map(|it| it.kind(ir)) {
+                    Some(AttrKind::Integer(int, _)) => Some(ir.int(new, int.to_i64()?)),
+                    Some(AttrKind::Float(float)) => {
+                        Some(ir.float(Float::from_f64(new.float_format()?, float.to_f64())))
+                    }
+                    _ => None,
+                };
+                constant.inspect(|&constant| op.set_property(ir, 0, Some(constant)));
+                value.set_type(ir, new);
+            }
+        }
+        let FunctionType { inputs, results } = case.function.signature(ir);
+        let [inputs, results] = [inputs, results].map(|types| {
+            types.iter().map(|&ty| if ty == old { new } else { ty }).collect::<Vec<_>>()
+        });
+        let signature = ir.type_attr(ir.function_type(&inputs, &results));
+        case.function.set_attr(ir, "function_type", signature);
+        Some(())
+    }
+
+    /// A copy of `case` in which each constant is drawn anew.
+    pub fn with_other_constants(&mut self, ir: &mut Ir, case: &Case) -> Case {
+        let copy = case.copy(ir);
+        for Use { op, index } in copy.constant_uses(ir) {
+            let old = op.operand(ir, index);
+            let ty = old.ty(ir);
+            let edges = if self.random().chance(80) { edges(ty) } else { Vec::new() };
+            let edge = self.random().pick(&edges).and_then(|edge| edge.to_attr(ir, ty));
+            let edge = edge.and_then(|edge| place(ir, op, edge, ty));
+            if let Some(new) = edge.or_else(|| self.constant(ir, op, ty)) {
+                op.set_operand(ir, index, new);
+                copy.erase_dead_trees(ir, old);
+            }
+        }
+        copy
     }
 
     /// A list of numbers with one of them changed a little.
