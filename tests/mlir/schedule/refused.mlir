@@ -11,6 +11,7 @@
 // RUN: not plica-opt --schedule='steps={fuse checks divides}'
 // RUN: not plica-opt --schedule='steps={cache shared @threads:0}'
 // RUN: not plica-opt --schedule='steps={parallelize parity}'
+// RUN: not plica-opt --schedule='steps={reorder share parts}'
 // RUN: not plica-opt --schedule='steps={split huge 2}'
 // RUN: not plica-opt --schedule='steps={unroll huge}'
 // RUN: not plica-opt --schedule='steps={split i 0}'
@@ -101,4 +102,13 @@ func.func @parity(%x: i32) -> i32 {
     affine.yield %z : i32
   } {label = "parity"}
   return %r : i32
+}
+
+func.func @no_parts(%m: memref<?x?xi32>, %total: index, %n: index, %x: i32) {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to affine_map<()[total, n] -> (total floordiv n)>()[%total, %n] {
+      affine.store %x, %m[%i, %j] : memref<?x?xi32>
+    } {label = "share"}
+  } {label = "parts"}
+  return
 }
