@@ -179,6 +179,7 @@ impl Run {
             None => true,
         };
         let is_shared = radices[0] == basis[produced.start]
+            || radices[0].is_none()
             || ((is_promised || produced.len() == basis.len())
                 && user.block(b) == source.block(b)
                 && !matches!(radices[0], Some(Mixed::Dynamic(value)) if !is_early(value)));
