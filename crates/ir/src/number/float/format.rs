@@ -27,6 +27,8 @@ macro_rules! formats {
         $min_exponent:literal, $specials:ident;)*) => {
         /// A floating-point format. `EnMm` stands for `n` exponent bits and `m` fraction bits.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        // A whole word, since copying the padding after a byte stalls every move of a float.
+        #[repr(u64)]
         pub enum FloatFormat {
             $($(#[$doc])* $Format,)*
         }
