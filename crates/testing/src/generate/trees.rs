@@ -102,6 +102,7 @@ impl Maker {
                     cases.push(case);
                 }
             }
+            cases.extend(chained(ir, &base));
             cases.push(base);
         }
         cases
@@ -333,6 +334,23 @@ impl Maker {
             *self.random().pick(&[0, 1, 2, number.wrapping_add(1), number.wrapping_mul(2)])?;
         Some(list.to_attr(ir))
     }
+}
+
+/// `op(op(x, 1), 1)`, from `op(x, y)`. Rules that merge constants fire on it.
+fn chained(ir: &mut Ir, base: &Case) -> Option<Case> {
+    let [x, y] = base.target.operands(ir).to_vec()[..] else { return None };
+    let (ty, one) = (y.ty(ir), edges(y.ty(ir)).get(1)?.to_attr(ir, y.ty(ir))?);
+    (base.target.results(ir).types().eq([x.ty(ir)]) && ir.materialize(None, one, ty).is_some())
+        .then_some(())?;
+    let case = base.copy(ir);
+    let one = place(ir, case.target, one, ty)?;
+    case.target.set_operand(ir, 1, one);
+    let inner = case
+        .target
+        .clone_to(ir, InsertPoint::Before(case.target), &mut Mapping::new())
+        .result(ir, 0);
+    case.target.set_operand(ir, 0, inner);
+    Some(case)
 }
 
 fn place(ir: &mut Ir, next: Op, attr: Attribute, ty: Type) -> Option<Value> {
