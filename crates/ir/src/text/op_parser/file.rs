@@ -160,6 +160,12 @@ impl<'a> Postponed<'a> {
         let outer = self.setting.region.parent(ir).body;
         let mut parser = OpParser::new(text, ir, outer);
         parser.known_end = (self.start.offset(), self.end.offset());
+        // A function too short to sample well has about an op on each line that is not nearly
+        // blank, and passes add some.
+        let most = (self.end.offset() - self.start.offset()) / 16;
+        if let ops @ 8..256 = self.end.lines_since(self.start).min(most) {
+            self.setting.region.reserve(parser.ir, ops + ops / 8);
+        }
         parser.braced_region(self.setting, &self.arguments)?;
         if parser.mark() != self.end {
             return Err(parser.error("the region does not end at the matching brace"));

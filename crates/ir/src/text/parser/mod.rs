@@ -48,6 +48,11 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// The number of line ends between `earlier` and this place.
+    pub(crate) fn lines_since(self, earlier: Self) -> usize {
+        (self.line - earlier.line) as usize
+    }
+
     /// The number of bytes before this place.
     pub fn offset(self) -> usize {
         self.offset
