@@ -1,6 +1,7 @@
 //! Schedules keep the interpreter's results, and a refusal or a failed transaction changes nothing.
 
 mod nests;
+mod products;
 
 use std::collections::BTreeSet;
 
@@ -128,6 +129,23 @@ fn random_steps_keep_results() {
         }
     }
     assert!(untaken.is_empty(), "never taken: {untaken:?}");
+}
+
+/// These steps need nests of a kind that [`program`] does not write.
+#[test]
+fn products_and_kernels_keep_results() {
+    for seed in seeds() {
+        let dice = &mut Dice::new(seed);
+        let (mut ir, module) = parse(&products::program(dice));
+        let expected = run(&ir, module, 5).unwrap().expect("no poison");
+        let order = dice.pick(&["i j k", "i k j", "j i k", "j k i", "k i j", "k j i"]);
+        let steps = format!("reorder {order}\nas_matmul {}\nbound_buffers kernel", &order[..1]);
+        let outcome = Script::new("steps", &steps).run(&mut Schedule::new(&mut ir, module));
+        outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let text = module.display(&ir).to_string();
+        assert!(text.contains("stmt.matmul") && !text.contains("alloca(%"), "{text}");
+        assert_eq!(run(&ir, module, 5), Ok(Some(expected)), "seed {seed}:\n{text}");
+    }
 }
 
 #[test]
