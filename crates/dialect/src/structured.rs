@@ -1,6 +1,6 @@
 //! What the ops with structured control flow share, in `scf` and `affine`.
 
-use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionArgument};
+use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionArgument, RegionStyle};
 use plica_ir::{
     Block, Builder, Diagnostic, Field, InsertPoint, Ir, Op, Region, Type, Value, Values,
 };
@@ -112,6 +112,25 @@ pub(crate) fn print_results(p: &mut OpPrinter, op: Op) {
     if !results.is_empty() {
         p.text(" -> ");
         p.result_types(results.types());
+    }
+}
+
+/// Parses the regions of a conditional: `{...}`, and perhaps `else {...}`.
+pub(crate) fn parse_branches(p: &mut OpParser) -> ParseResult<()> {
+    p.region(&[])?;
+    if p.eat("else") {
+        p.region(&[])?;
+    }
+    Ok(())
+}
+
+/// Prints what [`parse_branches`] reads.
+pub(crate) fn print_branches(p: &mut OpPrinter, then_region: Region, else_region: Region) {
+    p.text(" ");
+    p.region(then_region, RegionStyle::default());
+    if !else_region.is_empty(p.ir()) {
+        p.text(" else ");
+        p.region(else_region, RegionStyle::default());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use plica_ir::affine::{Constraint, IntegerSet};
 use plica_ir::interfaces::{Point, Points, RegionBranch};
-use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionStyle, Syntax};
+use plica_ir::text::{OpParser, OpPrinter, ParseResult, Syntax};
 use plica_ir::{constraint::Index, *};
 use smallvec::smallvec;
 
@@ -52,10 +52,7 @@ impl Syntax for If {
         let set: &IntegerSet = condition.get(p.context()).expect("the field is a set");
         parse_operands(p, Self::INPUTS, set.dims(), set.symbols())?;
         parse_results(p, Self::OUTPUTS)?;
-        p.region(&[])?;
-        if p.eat("else") {
-            p.region(&[])?;
-        }
+        parse_branches(p)?;
         p.attributes()
     }
 
@@ -65,12 +62,7 @@ impl Syntax for If {
         p.attribute(*self, Self::CONDITION);
         print_operands(p, self.condition(ir).dims(), self.inputs(ir));
         print_results(p, *self);
-        p.text(" ");
-        p.region(self.then_region(ir), RegionStyle::default());
-        if self.else_block(ir).is_some() {
-            p.text(" else ");
-            p.region(self.else_region(ir), RegionStyle::default());
-        }
+        print_branches(p, self.then_region(ir), self.else_region(ir));
         p.attributes(*self, &[Self::CONDITION]);
     }
 }

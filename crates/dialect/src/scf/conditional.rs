@@ -1,7 +1,7 @@
 //! `scf.if`.
 
 use plica_ir::interfaces::{Point, Points, RegionBranch};
-use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionStyle, Syntax};
+use plica_ir::text::{OpParser, OpPrinter, ParseResult, Syntax};
 use plica_ir::{constraint::I1, *};
 use smallvec::{SmallVec, smallvec};
 
@@ -49,10 +49,7 @@ impl Syntax for If {
     fn parse(p: &mut OpParser) -> ParseResult<()> {
         p.operand(Self::CONDITION)?;
         parse_results(p, Self::OUTPUTS)?;
-        p.region(&[])?;
-        if p.eat("else") {
-            p.region(&[])?;
-        }
+        parse_branches(p)?;
         p.attributes()
     }
 
@@ -61,12 +58,7 @@ impl Syntax for If {
         p.text(" ");
         p.value(self.condition(ir));
         print_results_in_parentheses(p, *self);
-        p.text(" ");
-        p.region(self.then_region(ir), RegionStyle::default());
-        if self.else_block(ir).is_some() {
-            p.text(" else ");
-            p.region(self.else_region(ir), RegionStyle::default());
-        }
+        print_branches(p, self.then_region(ir), self.else_region(ir));
         p.attributes(*self, &[]);
     }
 }
