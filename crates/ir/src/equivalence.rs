@@ -37,7 +37,7 @@ impl Op {
         properties.iter().chain([&discardable]).flatten().for_each(|attr| attr.hash(&mut mixer));
         body.values[data.results].iter().for_each(|result| result.ty.hash(&mut mixer));
         let operands = body.operands[data.operands].iter().map(|operand| operand.target);
-        match data.name.info(ir).is_some_and(|info| info.has_trait::<Commutative>()) {
+        match data.outline.has::<Commutative>() {
             true => mixer.write_u64(operands.map(mix).fold(0, u64::wrapping_add)),
             false => operands.for_each(|value| mixer.write_u32(value)),
         }

@@ -41,6 +41,17 @@ impl Attribute {
         (self.tag() < FIRST_INT).then(|| self.0.get() as usize - 1)
     }
 
+    /// For storage that keeps a number where an attribute might be.
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_bits(attr: Option<Self>) -> u32 {
+        attr.map_or(0, |attr| attr.0.get())
+    }
+
     pub(super) fn uniqued(index: u32) -> Self {
         Self(NonZeroU32::MIN.saturating_add(index))
     }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::storage::{Body, END, OpKey, Span};
+use crate::storage::{Body, END, OpKey};
 use crate::{
-    Block, Change, InsertPoint, Ir, Location, Mapping, Op, Region, Terminator, Type, Value, Values,
+    Block, Change, Handle, InsertPoint, Ir, Location, Mapping, Op, Region, Terminator, Type, Value,
+    Values,
 };
 
 /// One successor of one op.
@@ -30,7 +31,7 @@ impl Iterator for Ops<'_> {
     fn next(&mut self) -> Option<Op> {
         let (key, last) = self.ends?;
         self.ends = self.body.ops[key].next.filter(|_| key != last).zip(Some(last));
-        Some(Op::new(self.body.id, key))
+        Some(self.body.op(key))
     }
 }
 
@@ -39,7 +40,7 @@ impl DoubleEndedIterator for Ops<'_> {
     fn next_back(&mut self) -> Option<Op> {
         let (first, key) = self.ends?;
         self.ends = Some(first).zip(self.body.ops[key].previous.filter(|_| key != first));
-        Some(Op::new(self.body.id, key))
+        Some(self.body.op(key))
     }
 }
 
@@ -47,21 +48,23 @@ impl Block {
     /// Whether the block still exists.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.blocks.contains_key(self.key()))
+        ir.try_body(self.body).is_some_and(|body| body.blocks.get(self.slot()).is_some())
     }
 
     /// The region that holds the block.
     #[inline]
     #[track_caller]
     pub fn region(self, ir: &Ir) -> Region {
-        Region::near(self, ir.block_data(self).region)
+        let (data, body) = ir.block_in_body(self);
+        body.region(data.region)
     }
 
     /// The op that holds the block.
     #[inline]
     #[track_caller]
     pub fn parent(self, ir: &Ir) -> Op {
-        self.region(ir).parent(ir)
+        let (data, body) = ir.block_in_body(self);
+        body.regions[data.region].owner
     }
 
     /// Whether the block is the first of its region.
@@ -75,22 +78,24 @@ impl Block {
     #[inline]
     #[track_caller]
     pub fn next(self, ir: &Ir) -> Option<Block> {
-        ir.block_data(self).next.map(|key| Block::near(self, key))
+        let (data, body) = ir.block_in_body(self);
+        Some(body.block(data.next?))
     }
 
     /// The block before this one in its region.
     #[inline]
     #[track_caller]
     pub fn previous(self, ir: &Ir) -> Option<Block> {
-        ir.block_data(self).previous.map(|key| Block::near(self, key))
+        let (data, body) = ir.block_in_body(self);
+        Some(body.block(data.previous?))
     }
 
     /// The ops, in order.
     #[inline]
     #[track_caller]
     pub fn ops(self, ir: &Ir) -> impl DoubleEndedIterator<Item = Op> + Clone {
-        let data = ir.block_data(self);
-        Ops { body: ir.body(self.body), ends: data.first.zip(data.last) }
+        let (data, body) = ir.block_in_body(self);
+        Ops { body, ends: data.first.zip(data.last) }
     }
 
     /// Whether the block has no ops.
@@ -103,14 +108,16 @@ impl Block {
     #[inline]
     #[track_caller]
     pub fn first_op(self, ir: &Ir) -> Option<Op> {
-        ir.block_data(self).first.map(|key| Op::near(self, key))
+        let (data, body) = ir.block_in_body(self);
+        Some(body.op(data.first?))
     }
 
     /// The last op.
     #[inline]
     #[track_caller]
     pub fn last_op(self, ir: &Ir) -> Option<Op> {
-        ir.block_data(self).last.map(|key| Op::near(self, key))
+        let (data, body) = ir.block_in_body(self);
+        Some(body.op(data.last?))
     }
 
     /// The last op, unless it is known not to be a terminator.
@@ -129,7 +136,8 @@ impl Block {
     #[inline]
     #[track_caller]
     pub fn arguments(self, ir: &Ir) -> Values<'_> {
-        Values::arguments(ir.body(self.body), &ir.block_data(self).arguments)
+        let (data, body) = ir.block_in_body(self);
+        Values::arguments(body, data.arguments)
     }
 
     /// The argument at `index`, which must exist.
@@ -148,7 +156,7 @@ impl Block {
     pub fn edges(self, ir: &Ir) -> impl Iterator<Item = Edge> + Clone {
         let body = ir.body(self.body);
         body.edges.chain(ir.block_data(self).first_edge).map(move |at| {
-            let op = Op::near(self, body.edges[at].owner);
+            let op = body.op(body.edges[at].owner());
             Edge { op, index: (at - op.successor_span(ir).start) as usize }
         })
     }
@@ -159,7 +167,7 @@ impl Block {
     pub fn predecessors(self, ir: &Ir) -> impl Iterator<Item = Block> + Clone {
         let body = ir.body(self.body);
         let edges = body.edges.chain(ir.block_data(self).first_edge);
-        edges.filter_map(move |at| Some(Block::near(self, body.ops[body.edges[at].owner].block?)))
+        edges.filter_map(move |at| Some(body.block(body.ops[body.edges[at].owner()].block?)))
     }
 
     /// The predecessor, if exactly one edge leads here.
@@ -175,8 +183,10 @@ impl Block {
         self,
         ir: &Ir,
     ) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone {
-        let span = self.last_op(ir).map(|op| op.successor_span(ir)).unwrap_or_default();
-        ir.body(self.body).edges[span].iter().map(move |edge| Block::near(self, edge.target))
+        let (data, body) = ir.block_in_body(self);
+        let structure = data.last.and_then(|last| body.structure(&body.ops[last]));
+        let span = structure.map(|structure| structure.successors).unwrap_or_default();
+        body.edges[span].iter().map(move |edge| body.target(edge))
     }
 
     /// Adds an argument at the end.
@@ -206,22 +216,15 @@ impl Block {
     #[track_caller]
     pub fn retain_arguments(self, ir: &mut Ir, keep: impl FnMut(usize) -> bool) {
         let verdicts: SmallVec<[bool; 16]> = (0..self.arguments(ir).len()).map(keep).collect();
-        let Some(first) = verdicts.iter().position(|keep| !keep) else { return };
+        if !verdicts.contains(&false) {
+            return;
+        }
         for (argument, _) in self.arguments(ir).zip(&verdicts).filter(|(_, keep)| !**keep) {
             if let Some(user) = argument.users(ir).next() {
                 panic!("a block argument cannot be erased while '{}' uses it", user.name(ir));
             }
         }
-        let body = ir.body_mut(self.body);
-        for (argument, keep) in
-            std::mem::take(&mut body.blocks[self.key()].arguments).into_iter().zip(verdicts)
-        {
-            match keep {
-                true => body.blocks[self.key()].arguments.push(argument),
-                false => body.release_values(Span { start: argument.value, len: 1 }),
-            }
-        }
-        body.renumber_arguments(self.key(), first);
+        ir.body_mut(self.body).retain_arguments(self.key(), |position| verdicts[position]);
         ir.note(Change::Block(self));
     }
 

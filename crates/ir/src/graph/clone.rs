@@ -166,7 +166,9 @@ impl<'a> Cloner<'a> {
         if let Some(inner) = inner {
             let regions = old.regions(self.ir).map(|region| region.key()).collect();
             let inner = Some(self.body(inner, new));
-            let structure = self.ir.body_mut(new.body).structure_mut(new.key());
+            let body = self.ir.body_mut(new.body);
+            body.inner_count += 1;
+            let structure = body.structure_mut(new.key());
             (structure.regions, structure.inner) = (regions, inner);
         } else if with_regions {
             self.empty_regions.extend(old.regions(self.ir).zip(new.regions(self.ir)));

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::storage::{BlockKey, Body, BodyId, OpKey, RegionData, ValueIndex};
+use crate::storage::{BlockKey, Body, BodyId, OpKey, ValueIndex};
 use crate::{
-    Block, Change, Ir, IsolatedFromAbove, Location, Mapping, Op, OpInfo, OpState, Region, Type,
-    Value,
+    Block, Change, Ir, IsolatedFromAbove, Location, Mapping, Op, OpState, Region, Type, Value,
 };
 
 /// A place for an op.
@@ -69,7 +68,6 @@ pub(super) struct Place {
 
 impl Ir {
     /// Creates an op at `point`.
-    #[inline]
     #[track_caller]
     pub fn create(&mut self, point: InsertPoint, state: &OpState) -> Op {
         let place = self.place(point);
@@ -78,32 +76,41 @@ impl Ir {
         op
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn place(&mut self, point: InsertPoint) -> Place {
-        match point.resolve(self) {
-            Some((block, next)) => {
-                Place { body: block.body, within: Some((block.key(), next.map(|op| op.key()))) }
+        let (body, block, next) = match point {
+            InsertPoint::End(block) => {
+                self.block_data(block);
+                (block.body, block.key(), None)
             }
-            None => Place { body: self.top_body(), within: None },
-        }
+            InsertPoint::Before(op) if let Some(block) = self.op_data(op).block => {
+                (op.body, block, Some(op.key()))
+            }
+            _ => match point.resolve(self) {
+                Some((block, next)) => (block.body, block.key(), next.map(|op| op.key())),
+                None => return Place { body: self.top_body(), within: None },
+            },
+        };
+        Place { body, within: Some((block, next)) }
     }
 
     /// Creates an op that lacks its operands and successors.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn create_unconnected(&mut self, place: Place, state: &OpState) -> Op {
+        let outline = state.name.outline(self);
         assert!(
-            state.properties.len() == state.name.property_count(self),
+            state.properties.len() == outline.property_count(),
             "the state of '{}' has the wrong number of properties",
             state.name.as_str(self)
         );
         let body = self.body_mut(place.body);
-        let key = body.add_op(state.name, state.location.unwrap_or(Location::UNKNOWN));
+        let key = body.add_op(state.name, outline, state.location.unwrap_or(Location::UNKNOWN));
         body.add_results(key, &state.result_types);
         body.add_properties(key, &state.properties);
         body.ops[key].discardable = state.discardable;
-        let op = Op::new(place.body, key);
+        let op = body.op(key);
         for _ in 0..state.regions {
             self.add_region(op);
         }
@@ -112,41 +119,53 @@ impl Ir {
     }
 
     /// Gives operands and successors to an op that has none.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn connect(&mut self, op: Op, operands: &[Value], successors: &[Block]) {
-        let operands = self.indices_for_use(operands.iter().copied(), op.body);
-        self.body_mut(op.body).add_operands(op.key(), &operands);
+        let body = self.body_mut(op.body);
+        for &value in operands {
+            body.index_for_use(value);
+        }
+        body.add_operands(op.key(), operands.iter().map(|value| value.index()));
         if !successors.is_empty() {
-            let keys: SmallVec<[_; 4]> =
-                successors.iter().map(|&block| self.key_for_edge(block, op)).collect();
-            self.body_mut(op.body).set_successors(op.key(), &keys);
+            self.connect_successors(op, successors);
         }
     }
 
+    #[track_caller]
+    fn connect_successors(&mut self, op: Op, successors: &[Block]) {
+        let keys: SmallVec<[_; 4]> =
+            successors.iter().map(|&block| self.key_for_edge(block, op)).collect();
+        self.body_mut(op.body).set_successors(op.key(), &keys);
+    }
+
     pub(crate) fn add_region(&mut self, op: Op) -> Region {
-        let is_isolated = op.info(self).is_some_and(OpInfo::has_trait::<IsolatedFromAbove>);
-        let inner =
-            op.inner_body(self).or_else(|| is_isolated.then(|| self.bodies.insert(Body::new())));
-        let (body, index) = (inner.unwrap_or(op.body), op.region_count(self) as u32);
-        let key = self.body_mut(body).regions.insert(RegionData {
-            owner: op,
-            index,
-            first: None,
-            last: None,
-        });
+        let (index, is_isolated) = (op.region_count(self), op.has_trait::<IsolatedFromAbove>(self));
+        let (inner, key) = match op.inner_body(self) {
+            None if is_isolated => {
+                let mut body = Body::new();
+                let key = body.add_region(op, 0);
+                self.body_mut(op.body).inner_count += 1;
+                (Some(self.bodies.insert(body)), key)
+            }
+            Some(inner) => (Some(inner), self.body_mut(inner).add_outer_region(op, index as u32)),
+            None => (None, self.body_mut(op.body).add_region(op, index as u32)),
+        };
         let structure = self.body_mut(op.body).structure_mut(op.key());
         structure.inner = inner;
         structure.regions.push(key);
-        Region::new(body, key)
+        op.region(self, index)
     }
 
     /// Links an op that is in no block.
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, op: Op, place: Place) {
         if let Some((block, next)) = place.within {
-            self.body_mut(op.body).link_op(op.key(), block, next);
-            self.index_symbol(op);
+            let body = self.body_mut(op.body);
+            body.link_op(op.key(), block, next);
+            if body.symbols.get_mut().is_some() {
+                self.index_symbol(op);
+            }
         }
         self.note(Change::Inserted(op));
     }
@@ -155,20 +174,6 @@ impl Ir {
     pub(super) fn relink(&mut self, op: Op, block: Block, next: Option<Op>) {
         self.body_mut(op.body).unlink_op(op.key());
         self.put(op, Place { body: op.body, within: Some((block.key(), next.map(|op| op.key()))) });
-    }
-
-    #[inline]
-    #[track_caller]
-    fn indices_for_use(
-        &self,
-        values: impl IntoIterator<Item = Value>,
-        user: BodyId,
-    ) -> SmallVec<[ValueIndex; 8]> {
-        let mut indices = SmallVec::new();
-        for value in values {
-            indices.push(self.index_for_use(value, user));
-        }
-        indices
     }
 
     #[track_caller]
@@ -228,9 +233,8 @@ impl Op {
     #[track_caller]
     pub fn set_operand(self, ir: &mut Ir, index: usize, value: Value) {
         let at = self.expect(ir, ir.op_data(self).operands.get(index), "operand", index);
-        let new = ir.index_for_use(value, self.body);
         let body = ir.body_mut(self.body);
-        let old = body.retarget_operand(at, new);
+        let old = body.retarget_operand(at, body.index_for_use(value));
         let old = body.value(old);
         ir.note(Change::Modified(self));
         ir.note(Change::Released(old));
@@ -287,8 +291,11 @@ impl Op {
         values: impl IntoIterator<Item = Value>,
     ) {
         let old = self.operands(ir).slice(range.clone()).to_vec();
-        let new = ir.indices_for_use(values, self.body);
-        ir.body_mut(self.body).splice_operands(self.key(), range, &new);
+        let (body, mut new) = (ir.body_mut(self.body), SmallVec::<[ValueIndex; 8]>::new());
+        for value in values {
+            new.push(body.index_for_use(value));
+        }
+        body.splice_operands(self.key(), range, &new);
         ir.note(Change::Modified(self));
         old.into_iter().for_each(|value| ir.note(Change::Released(value)));
     }
@@ -308,15 +315,17 @@ impl Op {
     #[track_caller]
     pub fn replace_uses(self, ir: &mut Ir, values: impl IntoIterator<Item = Value>) {
         let values = collect(values);
-        let count = self.results(ir).len();
+        let results = ir.op_data(self).results;
+        let count = results.len as usize;
         assert!(
             values.len() == count,
             "'{}' has {count} results, but is replaced by {} values",
             self.name(ir),
             values.len()
         );
-        for (index, value) in values.into_iter().enumerate() {
-            self.result(ir, index).replace_uses(ir, value);
+        let (body, journal) = ir.editing(self.body);
+        for (result, &value) in results.range().zip(&values) {
+            body.replace_uses(result, value, journal);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Erasing ops and blocks, without recursion.
 
-use crate::storage::{Body, END, OpData, Span};
+use crate::storage::{END, Span};
 use crate::{Block, Change, Ir, Op, Region, Walker};
 
 impl Op {
@@ -10,12 +10,19 @@ impl Op {
     /// If another op, outside this one, uses a result.
     #[track_caller]
     pub fn erase(self, ir: &mut Ir) {
+        match ir.op_data(self).structure == END && !self.is_used(ir) {
+            true => ir.free_plain_op(self),
+            false => self.erase_with_regions(ir),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn erase_with_regions(self, ir: &mut Ir) {
         self.assert_unused(ir, "be erased");
         let mut regions = Vec::new();
         ir.free_op(self, &mut regions);
-        if !regions.is_empty() {
-            ir.free_regions(regions);
-        }
+        ir.free_regions(regions);
     }
 
     #[inline]
@@ -90,6 +97,7 @@ impl Block {
         }
         let mut regions = Vec::new();
         for &block in blocks {
+            ir.block_data(block);
             ir.body_mut(block.body).unlink_block(block.key());
             ir.free_block(block, &mut regions);
         }
@@ -109,23 +117,20 @@ impl Region {
 
 impl Ir {
     /// Frees an op, and leaves its regions to the caller.
-    #[inline(always)]
     fn free_op(&mut self, op: Op, regions: &mut Vec<Region>) {
-        let &OpData { name, operands, results, properties, structure, .. } = self.op_data(op);
-        let properties = Span { start: properties, len: name.property_count(self) as u32 };
+        let structure = self.op_data(op).structure;
         if structure != END {
             self.free_structure(op, structure, regions);
         }
+        self.free_plain_op(op);
+    }
+
+    #[inline(always)]
+    fn free_plain_op(&mut self, op: Op) {
         let (body, journal) = self.editing(op.body);
-        body.unlink_op(op.key());
-        for at in operands.range() {
-            let value = body.unlink_operand(at);
-            journal.note(Change::Released(body.value(value)));
-        }
-        body.operands.release(operands);
-        body.release_values(results);
-        body.properties.release(properties);
-        body.ops.remove(op.key());
+        body.remove_op(op.key(), |body, value| {
+            journal.note_with(|| Change::Released(body.value(value)));
+        });
         journal.note(Change::Erased(op));
     }
 
@@ -136,8 +141,11 @@ impl Ir {
         let structure = std::mem::take(&mut body.structures[index]);
         body.structures.release(Span { start: index, len: 1 });
         match structure.inner {
-            Some(inner) => self.bodies.remove_tree(inner, drop::<Box<Body>>),
-            None => regions.extend(structure.regions.iter().map(|&key| Region::near(op, key))),
+            Some(inner) => {
+                body.inner_count -= 1;
+                self.bodies.remove_tree(inner, drop);
+            }
+            None => regions.extend(structure.regions.iter().map(|&key| body.region(key))),
         }
     }
 
@@ -148,11 +156,7 @@ impl Ir {
             next = op.previous(self);
             self.free_op(op, regions);
         }
-        let body = self.body_mut(block.body);
-        for argument in body.blocks.remove(block.key()).into_iter().flat_map(|data| data.arguments)
-        {
-            body.release_values(Span { start: argument.value, len: 1 });
-        }
+        self.body_mut(block.body).remove_block(block.key());
         self.note(Change::Block(block));
     }
 

@@ -1,9 +1,9 @@
 //! Reading an op.
 
-use crate::storage::{BodyId, RegionKey, Span};
+use crate::storage::{Body, BodyId, RegionKey, Span};
 use crate::{
-    Block, Diagnostic, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType, Region, Severity,
-    Terminator, Value, Values,
+    Block, Diagnostic, Handle, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType, Region,
+    Severity, Terminator, Value, Values,
 };
 
 /// Whether an op must end its block.
@@ -21,7 +21,7 @@ impl Op {
     /// Whether the op still exists.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.ops.contains_key(self.key()))
+        ir.try_body(self.body).is_some_and(|body| body.ops.get(self.slot()).is_some())
     }
 
     /// The op's kind, as a number that is quick to compare.
@@ -75,14 +75,15 @@ impl Op {
     #[inline]
     #[track_caller]
     pub fn has_trait<T: OpTrait>(self, ir: &Ir) -> bool {
-        self.info(ir).is_some_and(OpInfo::has_trait::<T>)
+        let told = ir.op_data(self).outline.tells::<T>();
+        told.unwrap_or_else(|| self.info(ir).is_some_and(OpInfo::has_trait::<T>))
     }
 
     /// Whether the op has the trait or is unregistered.
     #[inline]
     #[track_caller]
     pub fn might_have_trait<T: OpTrait>(self, ir: &Ir) -> bool {
-        self.info(ir).is_none_or(OpInfo::has_trait::<T>)
+        !ir.op_data(self).outline.is_registered() || self.has_trait::<T>(ir)
     }
 
     /// The op as an implementation of an interface, as in `op.interface::<dyn Branch>(ir)`.
@@ -197,8 +198,8 @@ impl Op {
         self,
         ir: &Ir,
     ) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone {
-        let edges = &ir.body(self.body).edges[self.successor_span(ir)];
-        edges.iter().map(move |edge| Block::near(self, edge.target))
+        let body = ir.body(self.body);
+        body.edges[self.successor_span(ir)].iter().map(move |edge| body.target(edge))
     }
 
     /// The successor at `index`, which must exist.
@@ -206,16 +207,27 @@ impl Op {
     #[track_caller]
     pub fn successor(self, ir: &Ir, index: usize) -> Block {
         let at = self.expect(ir, self.successor_span(ir).get(index), "successor", index);
-        Block::near(self, ir.body(self.body).edges[at].target)
+        let body = ir.body(self.body);
+        body.target(&body.edges[at])
     }
 
     #[inline]
     #[track_caller]
-    fn region_keys(self, ir: &Ir) -> (&[RegionKey], BodyId) {
+    fn region_keys(self, ir: &Ir) -> (&[RegionKey], Option<&Body>) {
         let (data, body) = ir.op_in_body(self);
         match body.structure(data) {
-            Some(structure) => (&structure.regions, structure.inner.unwrap_or(self.body)),
-            None => (&[], self.body),
+            Some(structure) => (&structure.regions, structure.inner.is_none().then_some(body)),
+            None => (&[], None),
+        }
+    }
+
+    /// The handle for one of [`region_keys`](Self::region_keys). The regions of an isolated op are
+    /// the first occupants of their slots, so naming one needs no look at a body that may be lent.
+    #[inline]
+    fn region_handle(self, ir: &Ir, key: RegionKey, body: Option<&Body>) -> Region {
+        match body {
+            Some(body) => body.region(key),
+            None => Region::new(self.inner_body(ir).unwrap_or(self.body), key.number(), 1),
         }
     }
 
@@ -227,7 +239,7 @@ impl Op {
         ir: &Ir,
     ) -> impl ExactSizeIterator<Item = Region> + DoubleEndedIterator + Clone {
         let (keys, body) = self.region_keys(ir);
-        keys.iter().map(move |&key| Region::new(body, key))
+        keys.iter().map(move |&key| self.region_handle(ir, key, body))
     }
 
     /// How many regions the op has.
@@ -248,7 +260,7 @@ impl Op {
     #[track_caller]
     pub(crate) fn try_region(self, ir: &Ir, index: usize) -> Option<Region> {
         let (keys, body) = self.region_keys(ir);
-        Some(Region::new(body, *keys.get(index)?))
+        Some(self.region_handle(ir, *keys.get(index)?, body))
     }
 
     /// The region at `index`, which must exist.
@@ -269,8 +281,8 @@ impl Op {
     /// The regions of an isolated op and all those in them, short of other isolated ops, in no
     /// particular order. It takes no walk over the ops.
     pub fn body_regions(self, ir: &Ir) -> impl Iterator<Item = Region> {
-        let body = self.inner_body(ir).into_iter();
-        body.flat_map(|body| ir.body(body).regions.keys().map(move |key| Region::new(body, key)))
+        let body = self.inner_body(ir).into_iter().map(|body| ir.body(body));
+        body.flat_map(|body| body.regions.keys().map(|key| body.region(key)))
     }
 
     /// How many ops an isolated op holds, not counting those inside other isolated ops. This is a
@@ -279,18 +291,26 @@ impl Op {
         self.inner_body(ir).map_or(0, |inner| ir.body(inner).ops.len())
     }
 
+    /// Whether the [`body_size`](Self::body_size) of `ops` adds up to `count`. It stops counting then.
+    pub(crate) fn hold_at_least(ir: &Ir, ops: &[Op], count: usize) -> bool {
+        let short_by = |missing: usize, op: &Op| missing.checked_sub(op.body_size(ir));
+        ops.iter().try_fold(count - 1, short_by).is_none()
+    }
+
     /// The block that holds the op.
     #[inline]
     #[track_caller]
     pub fn block(self, ir: &Ir) -> Option<Block> {
-        ir.op_data(self).block.map(|key| Block::near(self, key))
+        let (data, body) = ir.op_in_body(self);
+        Some(body.block(data.block?))
     }
 
     /// The region that holds the op.
     #[inline]
     #[track_caller]
     pub fn parent_region(self, ir: &Ir) -> Option<Region> {
-        Some(self.block(ir)?.region(ir))
+        let (data, body) = ir.op_in_body(self);
+        Some(body.region(body.blocks[data.block?].region))
     }
 
     /// The op that holds this one.
@@ -327,14 +347,16 @@ impl Op {
     #[inline]
     #[track_caller]
     pub fn next(self, ir: &Ir) -> Option<Op> {
-        ir.op_data(self).next.map(|key| Op::near(self, key))
+        let (data, body) = ir.op_in_body(self);
+        Some(body.op(data.next?))
     }
 
     /// The op before this one in its block.
     #[inline]
     #[track_caller]
     pub fn previous(self, ir: &Ir) -> Option<Op> {
-        ir.op_data(self).previous.map(|key| Op::near(self, key))
+        let (data, body) = ir.op_in_body(self);
+        Some(body.op(data.previous?))
     }
 
     /// Whether this op comes before `other`, which must be in the same block. It takes O(1).

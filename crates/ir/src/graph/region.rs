@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use crate::{Block, Change, GraphRegions, Ir, Mapping, Op, Region, Type};
+use crate::{Block, Change, GraphRegions, Handle, Ir, Mapping, Op, Region, Type};
 
 impl Region {
     /// Makes room for about this many more ops, here or elsewhere in the same isolated op.
@@ -12,7 +12,7 @@ impl Region {
 
     /// Whether the region still exists.
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.regions.contains_key(self.key()))
+        ir.try_body(self.body).is_some_and(|body| body.regions.get(self.slot()).is_some())
     }
 
     /// The op that owns the region.
@@ -33,21 +33,24 @@ impl Region {
     #[inline]
     #[track_caller]
     pub fn entry(self, ir: &Ir) -> Option<Block> {
-        ir.region_data(self).first.map(|key| Block::near(self, key))
+        let (data, body) = ir.region_in_body(self);
+        Some(body.block(data.first?))
     }
 
     /// The last block.
     #[inline]
     #[track_caller]
     pub fn last_block(self, ir: &Ir) -> Option<Block> {
-        ir.region_data(self).last.map(|key| Block::near(self, key))
+        let (data, body) = ir.region_in_body(self);
+        Some(body.block(data.last?))
     }
 
     /// The block, if there is exactly one.
     #[inline]
     #[track_caller]
     pub fn only_block(self, ir: &Ir) -> Option<Block> {
-        self.entry(ir).filter(|&entry| self.last_block(ir) == Some(entry))
+        let (data, body) = ir.region_in_body(self);
+        Some(body.block(data.first.filter(|_| data.first == data.last)?))
     }
 
     /// Whether the region has no blocks.
@@ -105,7 +108,7 @@ impl Region {
         for (position, ty) in arguments.into_iter().enumerate() {
             body.insert_argument(key, position, ty, location);
         }
-        let block = Block::near(self, key);
+        let block = body.block(key);
         ir.note(Change::Block(block));
         block
     }

@@ -12,18 +12,19 @@ impl Op {
 impl Block {
     /// The op in this block whose [`symbol_name`](Op::symbol_name) is `name`.
     pub fn symbol(self, ir: &Ir, name: Attribute) -> Option<Op> {
-        let body = ir.body(self.body);
+        let (_, body) = ir.block_in_body(self);
         let index = body.symbols.get_or_init(|| {
-            let blocks = body.blocks.keys().map(|key| Block::near(self, key));
+            let blocks = body.blocks.keys().map(|key| body.block(key));
             // Backwards, so that the first of two ops with one name wins.
             let ops = blocks.flat_map(|block| block.ops(ir).rev().map(move |op| (block, op)));
-            ops.filter_map(|(block, op)| Some(((block.key(), op.symbol_name(ir)?), op.key())))
-                .collect()
+            ops.filter_map(|(block, op)| Some(((block.key(), op.symbol_name(ir)?), op)))
+                .collect::<hashbrown::HashMap<_, _>>()
+                .into()
         });
         let is_it = |op: &Op| {
             op.is_live(ir) && op.block(ir) == Some(self) && op.symbol_name(ir) == Some(name)
         };
-        let indexed = Op::near(self, *index.get(&(self.key(), name))?);
+        let indexed = *index.get(&(self.key(), name))?;
         Some(indexed).filter(is_it).or_else(|| self.ops(ir).find(is_it))
     }
 }
@@ -36,7 +37,7 @@ impl Ir {
             && let (Some(block), Some(name)) = (op.block(self), op.symbol_name(self))
             && let Some(index) = self.body_mut(op.body).symbols.get_mut()
         {
-            index.insert((block.key(), name), op.key());
+            index.insert((block.key(), name), op);
         }
     }
 }

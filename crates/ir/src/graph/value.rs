@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::storage::{Body, Definer, END, Span};
-use crate::{
-    Attribute, Block, Change, ConstantLike, Ir, Location, Op, OpType, Region, Type, Value,
-};
+use crate::storage::{Body, Definer, END, Journal, Span, ValueIndex};
+use crate::{Attribute, Block, Change, Ir, Location, Op, OpType, Region, Type, Value};
 
 /// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +29,9 @@ impl Value {
     /// Whether the value still exists. An operand that was dropped names one that does not.
     #[inline]
     pub fn is_live(self, ir: &Ir) -> bool {
-        ir.try_body(self.body).is_some_and(|body| body.values[self.index()].stamp == self.stamp())
+        let data =
+            ir.try_body(self.body).and_then(|it| it.values.slots().get(self.index() as usize));
+        data.is_some_and(|data| data.stamp == self.stamp())
     }
 
     /// The value's type.
@@ -46,14 +46,17 @@ impl Value {
     #[track_caller]
     pub fn definition(self, ir: &Ir) -> Definition {
         let body = ir.body(self.body);
-        match body.live_value(self).definer {
+        match body.live_value(self).definer() {
             Definer::Op(op) => {
                 let position = self.index() - body.ops[op].results.start;
-                Definition::Result(Op::near(self, op), position as usize)
+                Definition::Result(body.op(op), position as usize)
             }
-            Definer::Block(block, position) => {
-                Definition::Argument(Block::near(self, block), position as usize)
+            Definer::Argument(at) => {
+                let block = body.arguments[at].block();
+                let position = at - body.blocks[block].arguments.start;
+                Definition::Argument(body.block(block), position as usize)
             }
+            Definer::Nothing => unreachable!("a live value is defined"),
         }
     }
 
@@ -61,10 +64,9 @@ impl Value {
     #[inline(always)]
     #[track_caller]
     pub fn defining_op(self, ir: &Ir) -> Option<Op> {
-        match ir.value_data(self).definer {
-            Definer::Op(op) => Some(Op::near(self, op)),
-            Definer::Block(..) => None,
-        }
+        let body = ir.body(self.body);
+        let Definer::Op(op) = body.live_value(self).definer() else { return None };
+        Some(body.op(op))
     }
 
     /// The op that has this value as a result, if it is a `T`.
@@ -75,13 +77,12 @@ impl Value {
     }
 
     /// The attribute that the value equals, if it is the result of a [`ConstantLike`] op.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn constant_attr(self, ir: &Ir) -> Option<Attribute> {
         let body = ir.body(self.body);
-        let Definer::Op(op) = body.live_value(self).definer else { return None };
-        let data = body.ops.get(op)?;
-        data.name.info(ir)?.has_trait::<ConstantLike>().then(|| body.properties[data.properties])?
+        let Definer::Op(op) = body.live_value(self).definer() else { return None };
+        body.constant(&body.ops[op])
     }
 
     /// The constant that the value equals, if there is one and it is a `T`.
@@ -95,10 +96,8 @@ impl Value {
     #[inline]
     #[track_caller]
     pub fn block(self, ir: &Ir) -> Option<Block> {
-        match ir.value_data(self).definer {
-            Definer::Op(op) => Op::near(self, op).block(ir),
-            Definer::Block(block, _) => Some(Block::near(self, block)),
-        }
+        let body = ir.body(self.body);
+        Some(body.block(body.home(body.live_value(self))?))
     }
 
     /// The region in which the value is defined.
@@ -110,7 +109,10 @@ impl Value {
     pub fn location(self, ir: &Ir) -> Location {
         match self.definition(ir) {
             Definition::Result(op, _) => op.location(ir),
-            Definition::Argument(block, index) => ir.block_data(block).arguments[index].location,
+            Definition::Argument(block, index) => {
+                let (data, body) = ir.block_in_body(block);
+                body.arguments[data.arguments][index].location
+            }
         }
     }
 
@@ -133,8 +135,8 @@ impl Value {
     pub fn uses(self, ir: &Ir) -> impl Iterator<Item = Use> + Clone {
         let body = ir.body(self.body);
         body.operands.chain(body.live_value(self).first_use).map(move |at| {
-            let owner = body.operands[at].owner;
-            Use { op: Op::near(self, owner), index: (at - body.ops[owner].operands.start) as usize }
+            let owner = body.operands[at].owner();
+            Use { op: body.op(owner), index: (at - body.ops[owner].operands.start) as usize }
         })
     }
 
@@ -144,7 +146,7 @@ impl Value {
     pub fn users(self, ir: &Ir) -> impl Iterator<Item = Op> + Clone {
         let body = ir.body(self.body);
         let uses = body.operands.chain(body.live_value(self).first_use);
-        uses.map(move |at| Op::near(self, body.operands[at].owner))
+        uses.map(move |at| body.op(body.operands[at].owner()))
     }
 
     /// Changes the value's type.
@@ -160,7 +162,8 @@ impl Value {
         match self.definition(ir) {
             Definition::Result(op, _) => op.set_location(ir, location),
             Definition::Argument(block, index) => {
-                ir.body_mut(self.body).blocks[block.key()].arguments[index].location = location;
+                let body = ir.body_mut(self.body);
+                body.arguments[body.blocks[block.key()].arguments][index].location = location;
                 self.note_definition_change(ir);
             }
         }
@@ -178,9 +181,9 @@ impl Value {
     #[inline]
     #[track_caller]
     pub fn replace_uses(self, ir: &mut Ir, new: Value) {
-        if self != new && self.is_used(ir) {
-            self.redirect_uses(ir, ir.index_for_use(new, self.body));
-        }
+        let (body, journal) = ir.editing(self.body);
+        body.live_value(self);
+        body.replace_uses(self.index(), new, journal);
     }
 
     /// Makes the operands that name this value, and that `wanted` picks, name `new`.
@@ -202,21 +205,8 @@ impl Value {
     #[track_caller]
     pub fn drop_uses(self, ir: &mut Ir) {
         if self.is_used(ir) {
-            self.redirect_uses(ir, Body::DROPPED);
-        }
-    }
-
-    #[inline]
-    fn redirect_uses(self, ir: &mut Ir, to: u32) {
-        let (body, journal) = ir.editing(self.body);
-        loop {
-            let at = body.values[self.index()].first_use;
-            if at == END {
-                return journal.note(Change::Released(self));
-            }
-            body.retarget_operand(at, to);
-            let user = Op::near(self, body.operands[at].owner);
-            journal.note(Change::Modified(user));
+            let (body, journal) = ir.editing(self.body);
+            body.move_uses(self.index(), Body::DROPPED, journal);
         }
     }
 
@@ -231,20 +221,39 @@ impl Value {
     }
 }
 
+impl Body {
+    /// Makes every operand that names the live value at `old` name `new`.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn replace_uses(&mut self, old: ValueIndex, new: Value, journal: &mut Journal) {
+        if self.values[old].first_use != END && self.index_for_use(new) != old {
+            self.move_uses(old, new.index(), journal);
+        }
+    }
+
+    #[inline(always)]
+    fn move_uses(&mut self, from: ValueIndex, to: ValueIndex, journal: &mut Journal) {
+        self.redirect_uses(from, to, |body, user| {
+            journal.note_with(|| Change::Modified(body.op(user)));
+        });
+        journal.note_with(|| Change::Released(self.value(from)));
+    }
+}
+
 /// Some operands, results or block arguments, in order. It borrows the IR; to keep the values
 /// across an edit, call [`to_vec`](Self::to_vec).
 #[derive(Clone)]
 pub struct Values<'a> {
     body: &'a Body,
-    list: List<'a>,
+    list: List,
     range: Range<u32>,
 }
 
 #[derive(Clone, Copy)]
-enum List<'a> {
+enum List {
     Operands,
     Results,
-    Arguments(&'a [crate::storage::Argument]),
+    Arguments,
 }
 
 impl<'a> Values<'a> {
@@ -259,8 +268,8 @@ impl<'a> Values<'a> {
     }
 
     #[inline]
-    pub(crate) fn arguments(body: &'a Body, arguments: &'a [crate::storage::Argument]) -> Self {
-        Self { body, list: List::Arguments(arguments), range: 0..arguments.len() as u32 }
+    pub(crate) fn arguments(body: &'a Body, span: Span) -> Self {
+        Self { body, list: List::Arguments, range: span.range() }
     }
 
     #[inline]
@@ -268,7 +277,7 @@ impl<'a> Values<'a> {
         match self.list {
             List::Operands => self.body.operands[at].target,
             List::Results => at,
-            List::Arguments(arguments) => arguments[at as usize].value,
+            List::Arguments => self.body.arguments[at].value,
         }
     }
 

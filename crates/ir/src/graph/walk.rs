@@ -81,15 +81,15 @@ impl Walker {
     }
 
     /// The next op.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn next(&mut self, ir: &Ir) -> Option<Op> {
         if self.to_enter.is_none()
             && let Some(op) = self.at.next_op
-            && let data = ir.op_data(op)
+            && let (data, body) = ir.op_in_body(op)
             && data.structure == END
         {
-            self.at.next_op = data.next.map(|key| Op::near(op, key));
+            self.at.next_op = data.next.map(|key| body.op(key));
             return Some(op);
         }
         self.next_with_regions(ir)

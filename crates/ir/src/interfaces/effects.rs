@@ -138,11 +138,9 @@ impl Op {
     /// Whether the op is unused and [removable](Self::is_removable).
     #[inline]
     pub fn is_dead(self, ir: &Ir) -> bool {
-        let is_plain = |info: &crate::OpInfo| {
-            info.has_trait::<NoEffects>()
-                && !info.has_trait::<Terminator>()
-                && !info.has_trait::<Symbol>()
-        };
-        !self.is_used(ir) && (self.info(ir).is_some_and(is_plain) || self.is_removable(ir))
+        let kind = ir.op_data(self).outline;
+        !self.is_used(ir)
+            && !kind.has::<Terminator>()
+            && (kind.has::<NoEffects>() && !kind.has::<Symbol>() || self.is_removable(ir))
     }
 }

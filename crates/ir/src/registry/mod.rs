@@ -12,6 +12,7 @@ use string_interner::{StringInterner, Symbol};
 #[doc(hidden)]
 pub use dialect::Declaration;
 pub use dialect::{Dialect, Materializer};
+pub(crate) use op_info::Outline;
 pub use op_info::{OpInfo, OpName};
 pub use slots::Slots;
 

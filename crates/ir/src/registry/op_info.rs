@@ -59,8 +59,47 @@ impl OpName {
     }
 
     #[inline]
-    pub(crate) fn property_count(self, cx: &Context) -> usize {
-        self.info(cx).map_or(1, |info| info.property_count)
+    pub(crate) fn outline(self, cx: &Context) -> Outline {
+        self.info(cx).map_or(Outline::UNREGISTERED, |info| info.outline)
+    }
+}
+
+/// The most wanted facts about a kind of op, in one word of which each op has a copy: the common
+/// traits, whether it is registered, and its number of inherent attributes.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline(u32);
+
+impl Outline {
+    const IS_REGISTERED: u32 = 1 << 22;
+    const TRAITS: u32 = Self::IS_REGISTERED - 1;
+    const ONE_PROPERTY: u32 = Self::IS_REGISTERED << 1;
+    const UNREGISTERED: Self = Self(Self::ONE_PROPERTY);
+
+    fn new(trait_bits: u32, property_count: usize) -> Self {
+        let properties = property_count as u32 * Self::ONE_PROPERTY;
+        Self(trait_bits & Self::TRAITS | Self::IS_REGISTERED | properties)
+    }
+
+    #[inline(always)]
+    pub fn is_registered(self) -> bool {
+        self.0 & Self::IS_REGISTERED != 0
+    }
+
+    #[inline(always)]
+    pub fn property_count(self) -> usize {
+        (self.0 / Self::ONE_PROPERTY) as usize
+    }
+
+    /// Whether the op has the trait, if that is one of the common ones.
+    #[inline(always)]
+    pub fn tells<T: OpTrait>(self) -> Option<bool> {
+        (T::BITS != 0 && T::BITS & !Self::TRAITS == 0).then_some(self.0 & T::BITS == T::BITS)
+    }
+
+    /// Whether the op has the trait, which must be one of the common ones.
+    #[inline(always)]
+    pub fn has<T: OpTrait>(self) -> bool {
+        self.tells::<T>().expect("the trait is a common one")
     }
 }
 
@@ -68,7 +107,7 @@ impl OpName {
 pub struct OpInfo {
     def: &'static OpDef,
     trait_bits: u32,
-    property_count: usize,
+    pub(crate) outline: Outline,
     pub(super) dialect: usize,
     initial_properties: OnceLock<Box<[Option<Attribute>]>>,
     pub(super) slots: Slots,
@@ -78,10 +117,11 @@ impl OpInfo {
     pub(super) fn new(def: &'static OpDef, dialect: usize) -> Self {
         let mut slots = Slots::default();
         (def.attach)(&mut slots);
+        let trait_bits = def.traits.iter().fold(0, |bits, declared| bits | declared.bits);
         Self {
             def,
-            trait_bits: def.traits.iter().fold(0, |bits, declared| bits | declared.bits),
-            property_count: def.attrs.len(),
+            trait_bits,
+            outline: Outline::new(trait_bits, def.attrs.len()),
             dialect,
             initial_properties: OnceLock::new(),
             slots,

@@ -4,104 +4,54 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use slotmap::SlotMap;
 use smallvec::SmallVec;
 
+use super::arena::Arena;
+use super::data::{Argument, BlockData, Definer, OpData, RegionData, Structure, ValueData};
 use super::links::{END, Link};
 use super::order::Order;
 use super::pool::{Pool, Span};
-use super::{BlockKey, BodyId, Op, OpKey, RegionKey, Value, ValueIndex};
-use crate::{Attribute, Location, OpName, Type};
-
-#[derive(Clone)]
-pub(crate) struct OpData {
-    pub name: OpName,
-    pub block: Option<BlockKey>,
-    pub previous: Option<OpKey>,
-    pub next: Option<OpKey>,
-    pub order: Order,
-    pub operands: Span,
-    pub results: Span,
-    /// Where the inherent attributes start. The op's name says how many there are.
-    pub properties: u32,
-    /// A dictionary, unless it would be empty.
-    pub discardable: Option<Attribute>,
-    /// The position of the op's [`Structure`], or [`END`] for the many ops that need none.
-    pub structure: u32,
-    pub location: Location,
-}
-
-/// What only branches and ops with regions have.
-#[derive(Clone, Default)]
-pub(crate) struct Structure {
-    pub successors: Span,
-    pub regions: SmallVec<[RegionKey; 2]>,
-    /// The body that holds the regions, if the op is isolated from above.
-    pub inner: Option<BodyId>,
-}
-
-#[derive(Clone)]
-pub(crate) struct BlockData {
-    pub region: RegionKey,
-    pub previous: Option<BlockKey>,
-    pub next: Option<BlockKey>,
-    pub first: Option<OpKey>,
-    pub last: Option<OpKey>,
-    pub first_edge: u32,
-    pub arguments: SmallVec<[Argument; 1]>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Argument {
-    pub value: ValueIndex,
-    pub location: Location,
-}
-
-#[derive(Clone)]
-pub(crate) struct RegionData {
-    pub owner: Op,
-    pub index: u32,
-    pub first: Option<BlockKey>,
-    pub last: Option<BlockKey>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Definer {
-    Op(OpKey),
-    Block(BlockKey, u32),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct ValueData {
-    pub ty: Type,
-    pub first_use: u32,
-    /// Odd while the slot is occupied, and raised whenever that changes.
-    pub stamp: u32,
-    pub definer: Definer,
-}
-
-impl Default for ValueData {
-    fn default() -> Self {
-        Self { ty: Type::NONE, first_use: END, stamp: 0, definer: Definer::Op(OpKey::default()) }
-    }
-}
-
-const _: () = assert!(size_of::<OpData>() == 76);
-const _: () = assert!(size_of::<ValueData>() == 24 && size_of::<Link<ValueIndex>>() == 20);
+use super::{Block, BlockKey, BodyId, Op, OpKey, Region, RegionKey, Value, ValueIndex};
+use crate::registry::Outline;
+use crate::{Attribute, ConstantLike, Location, OpName, Type};
 
 #[derive(Clone)]
 pub(crate) struct Body {
     pub id: BodyId,
-    pub ops: SlotMap<OpKey, OpData>,
+    /// How many of its ops have bodies of their own.
+    pub inner_count: u32,
+    pub ops: Arena<OpData>,
     pub values: Pool<ValueData>,
     pub operands: Pool<Link<ValueIndex>>,
-    pub properties: Pool<Option<Attribute>>,
-    pub blocks: SlotMap<BlockKey, BlockData>,
-    pub regions: SlotMap<RegionKey, RegionData>,
+    properties: Pool<Option<Attribute>>,
+    pub blocks: Arena<BlockData>,
+    pub arguments: Pool<Argument>,
+    pub regions: Arena<RegionData>,
     pub structures: Pool<Structure>,
-    pub edges: Pool<Link<BlockKey>>,
+    /// An edge may outlive its block, in invalid IR. It then has no target and is in no list.
+    pub edges: Pool<Link<Option<BlockKey>>>,
     /// Built at the first lookup and added to from then on. An entry may be out of date.
-    pub symbols: OnceLock<HashMap<(BlockKey, Attribute), OpKey>>,
+    pub symbols: OnceLock<Box<HashMap<(BlockKey, Attribute), Op>>>,
+}
+
+/// A body that no handle leads to, and that has no memory.
+impl Default for Body {
+    fn default() -> Self {
+        Self {
+            id: BodyId::NONE,
+            inner_count: 0,
+            ops: Arena::default(),
+            values: Pool::default(),
+            operands: Pool::default(),
+            properties: Pool::default(),
+            blocks: Arena::default(),
+            arguments: Pool::default(),
+            regions: Arena::default(),
+            structures: Pool::default(),
+            edges: Pool::default(),
+            symbols: OnceLock::new(),
+        }
+    }
 }
 
 impl Body {
@@ -109,20 +59,30 @@ impl Body {
     pub const DROPPED: ValueIndex = 0;
 
     pub fn new() -> Box<Self> {
-        let mut values = Pool::default();
-        values.allocate(1);
-        Box::new(Self {
-            id: BodyId::fresh(),
-            ops: SlotMap::with_capacity_and_key(3),
-            values,
-            operands: Pool::default(),
-            properties: Pool::default(),
-            blocks: SlotMap::with_capacity_and_key(1),
-            regions: SlotMap::with_capacity_and_key(1),
-            structures: Pool::default(),
-            edges: Pool::default(),
-            symbols: OnceLock::new(),
-        })
+        let mut body = Box::new(Self { id: BodyId::fresh(), ..Self::default() });
+        body.values.allocate(1);
+        body
+    }
+
+    #[inline(always)]
+    pub fn op(&self, key: OpKey) -> Op {
+        Op::new(self.id, key.number(), self.ops.stamp(key))
+    }
+
+    #[inline(always)]
+    pub fn block(&self, key: BlockKey) -> Block {
+        Block::new(self.id, key.number(), self.blocks.stamp(key))
+    }
+
+    /// The block that an edge leads to, whose handle is stale if that was erased.
+    #[inline(always)]
+    pub fn target(&self, edge: &Link<Option<BlockKey>>) -> Block {
+        edge.target.map_or(Block::new(self.id, 0, 1), |key| self.block(key))
+    }
+
+    #[inline(always)]
+    pub fn region(&self, key: RegionKey) -> Region {
+        Region::new(self.id, key.number(), self.regions.stamp(key))
     }
 
     /// Makes room for `times` as much again as the body holds. Growing by doubling instead would
@@ -135,6 +95,7 @@ impl Body {
         self.values.reserve(more(self.values.slots().len()));
         self.operands.reserve(more(self.operands.slots().len()));
         self.properties.reserve(more(self.properties.slots().len()));
+        self.arguments.reserve(more(self.arguments.slots().len()));
         self.structures.reserve(more(self.structures.slots().len()));
         self.edges.reserve(more(self.edges.slots().len()));
     }
@@ -144,26 +105,27 @@ impl Body {
         self.ops.reserve(ops);
         self.values.reserve(ops);
         self.operands.reserve(ops + ops / 2);
-        self.properties.reserve(ops);
     }
 
     /// The bodies of this body's isolated ops.
     pub fn inner_bodies(&self) -> impl Iterator<Item = BodyId> {
-        self.structures.slots().iter().filter_map(|structure| structure.inner)
+        let all = self.structures.slots().iter().filter_map(|structure| structure.inner);
+        all.take(self.inner_count as usize)
     }
 
     /// Adds an op that is in no block and has nothing but a name and a location.
-    #[inline]
-    pub fn add_op(&mut self, name: OpName, location: Location) -> OpKey {
+    #[inline(always)]
+    pub fn add_op(&mut self, name: OpName, outline: Outline, location: Location) -> OpKey {
         self.ops.insert(OpData {
             name,
+            outline,
             block: None,
             previous: None,
             next: None,
             order: Order::default(),
             operands: Span::default(),
             results: Span::default(),
-            properties: 0,
+            properties: None,
             discardable: None,
             structure: END,
             location,
@@ -179,6 +141,7 @@ impl Body {
         let index = &mut self.ops[op].structure;
         if *index == END {
             *index = self.structures.allocate(1).start;
+            self.structures[*index].successors = Span::default();
         }
         &mut self.structures[*index]
     }
@@ -224,8 +187,30 @@ impl Body {
             first: None,
             last: None,
             first_edge: END,
-            arguments: SmallVec::new(),
+            arguments: Span::default(),
         })
+    }
+
+    /// Frees a block that is in no list and has no ops. Edges that lead to it are left dangling.
+    pub fn remove_block(&mut self, block: BlockKey) {
+        while self.blocks[block].first_edge != END {
+            let at = self.blocks[block].first_edge;
+            self.unlink_edge(at);
+            self.edges[at].target = None;
+        }
+        self.retain_arguments(block, |_| false);
+        self.blocks.remove(block);
+    }
+
+    /// Adds an empty region that its owner does not list yet.
+    pub fn add_region(&mut self, owner: Op, index: u32) -> RegionKey {
+        self.regions.insert(RegionData { owner, index, first: None, last: None, next_vacant: None })
+    }
+
+    /// Like [`add_region`](Self::add_region), for the op that owns the body. It takes a new slot.
+    pub fn add_outer_region(&mut self, owner: Op, index: u32) -> RegionKey {
+        let data = RegionData { owner, index, first: None, last: None, next_vacant: None };
+        self.regions.push(data)
     }
 
     /// Puts a block that is in no list into `region`, before `next` or else at the end.
@@ -261,10 +246,11 @@ impl Body {
         Value::new(self.id, index, self.values[index].stamp | 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn occupy(&mut self, index: ValueIndex, ty: Type, definer: Definer) {
         let slot = &mut self.values[index];
-        *slot = ValueData { ty, first_use: END, stamp: slot.stamp.wrapping_add(1), definer };
+        (slot.ty, slot.first_use, slot.stamp) = (ty, END, slot.stamp.wrapping_add(1));
+        slot.set_definer(definer);
     }
 
     /// Frees values. An operand that still names one is left dropped.
@@ -272,9 +258,9 @@ impl Body {
     pub fn release_values(&mut self, span: Span) {
         for index in span.range() {
             if self.values[index].first_use != END {
-                self.redirect_uses(index, Self::DROPPED);
+                self.drop_uses(index);
             }
-            self.values[index].stamp = self.values[index].stamp.wrapping_add(1);
+            self.occupy(index, Type::NONE, Definer::Nothing);
         }
         self.values.release(span);
     }
@@ -290,14 +276,74 @@ impl Body {
         span
     }
 
-    /// Gives inherent attributes to an op that has none.
+    /// Gives an op that has none as many inherent attributes as its kind has.
     #[inline(always)]
     pub fn add_properties(&mut self, op: OpKey, properties: &[Option<Attribute>]) {
-        let span = self.properties.allocate(properties.len());
-        for (slot, &property) in self.properties[span].iter_mut().zip(properties) {
-            *slot = property;
+        self.ops[op].properties = match *properties {
+            [] => None,
+            [only] => only,
+            _ => {
+                let span = self.properties.allocate(properties.len());
+                self.properties[span].copy_from_slice(properties);
+                Attribute::from_bits(span.start)
+            }
+        };
+    }
+
+    #[inline(always)]
+    pub fn properties<'a>(&'a self, op: &'a OpData) -> &'a [Option<Attribute>] {
+        match op.pooled_properties() {
+            Some(span) => &self.properties[span],
+            None => &std::slice::from_ref(&op.properties)[..op.outline.property_count()],
         }
-        self.ops[op].properties = span.start;
+    }
+
+    /// The value of an op, if it is a constant.
+    #[inline(always)]
+    pub fn constant(&self, op: &OpData) -> Option<Attribute> {
+        op.outline.has::<ConstantLike>().then(|| *self.properties(op).first()?)?
+    }
+
+    /// The block in which a value is defined.
+    #[inline(always)]
+    pub fn home(&self, value: &ValueData) -> Option<BlockKey> {
+        match value.definer() {
+            Definer::Op(op) => self.ops[op].block,
+            Definer::Argument(at) => self.arguments[at].block,
+            Definer::Nothing => None,
+        }
+    }
+
+    /// An op's inherent attributes and its dictionary of others.
+    pub fn attributes_mut(
+        &mut self,
+        op: OpKey,
+    ) -> (&mut [Option<Attribute>], &mut Option<Attribute>) {
+        let op = &mut self.ops[op];
+        let properties = match op.pooled_properties() {
+            Some(span) => &mut self.properties[span],
+            None => &mut std::slice::from_mut(&mut op.properties)[..op.outline.property_count()],
+        };
+        (properties, &mut op.discardable)
+    }
+
+    /// Frees an op that has no structure, and tells `released` of each value that loses a use.
+    #[inline(always)]
+    pub fn remove_op(&mut self, op: OpKey, mut released: impl FnMut(&Self, ValueIndex)) {
+        let data = &self.ops[op];
+        let (operands, results, properties) =
+            (data.operands, data.results, data.pooled_properties());
+        self.unlink_op(op);
+        for at in operands.range() {
+            let value = self.unlink_operand(at);
+            released(self, value);
+        }
+        self.operands.release(operands);
+        self.release_values(results);
+        if let Some(properties) = properties {
+            self.properties.release(properties);
+        }
+        self.ops.remove(op);
     }
 
     pub fn insert_argument(
@@ -307,20 +353,40 @@ impl Body {
         ty: Type,
         location: Location,
     ) -> ValueIndex {
-        let value = self.values.allocate(1).start;
-        self.occupy(value, ty, Definer::Block(block, at as u32));
-        self.blocks[block].arguments.insert(at, Argument { value, location });
-        self.renumber_arguments(block, at + 1);
+        let (value, old) = (self.values.allocate(1).start, self.blocks[block].arguments);
+        self.occupy(value, ty, Definer::Nothing);
+        let span = self.arguments.resize(old, old.len as usize + 1);
+        let rest = &mut self.arguments[span][at..];
+        rest.rotate_right(1);
+        rest[0] = Argument { value, block: Some(block), location };
+        self.place_arguments(block, span, if span.start == old.start { at } else { 0 });
         value
     }
 
-    pub fn renumber_arguments(&mut self, block: BlockKey, from: usize) {
-        for (position, argument) in self.blocks[block].arguments.iter().enumerate().skip(from) {
-            self.values[argument.value].definer = Definer::Block(block, position as u32);
+    /// Frees the arguments whose positions `keep` rejects.
+    pub fn retain_arguments(&mut self, block: BlockKey, mut keep: impl FnMut(usize) -> bool) {
+        let (old, mut kept) = (self.blocks[block].arguments, 0);
+        for (position, at) in old.range().enumerate() {
+            if keep(position) {
+                self.arguments[old.start + kept] = self.arguments[at];
+                kept += 1;
+            } else {
+                self.release_values(Span { start: self.arguments[at].value, len: 1 });
+            }
+        }
+        let span = self.arguments.resize(old, kept as usize);
+        self.place_arguments(block, span, 0);
+    }
+
+    /// Records where a block's arguments are. Those before `moved` are where they were.
+    fn place_arguments(&mut self, block: BlockKey, span: Span, moved: usize) {
+        self.blocks[block].arguments = span;
+        for at in span.range().skip(moved) {
+            self.values[self.arguments[at].value].set_definer(Definer::Argument(at));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn link_operand(&mut self, at: u32, op: OpKey, value: ValueIndex) {
         self.operands.link(at, op, value, &mut self.values[value].first_use);
     }
@@ -336,21 +402,37 @@ impl Body {
     #[inline(always)]
     pub fn retarget_operand(&mut self, at: u32, value: ValueIndex) -> ValueIndex {
         let old = self.unlink_operand(at);
-        self.link_operand(at, self.operands[at].owner, value);
+        self.link_operand(at, self.operands[at].owner(), value);
         old
     }
 
-    pub fn redirect_uses(&mut self, from: ValueIndex, to: ValueIndex) {
-        while self.values[from].first_use != END {
-            self.retarget_operand(self.values[from].first_use, to);
+    /// Makes the operands that name `from` name `to`, and tells `moved` of the op of each.
+    #[inline(always)]
+    pub fn redirect_uses(
+        &mut self,
+        from: ValueIndex,
+        to: ValueIndex,
+        mut moved: impl FnMut(&Self, OpKey),
+    ) {
+        let mut at = std::mem::replace(&mut self.values[from].first_use, END);
+        while at != END {
+            let (owner, next) = (self.operands[at].owner(), self.operands[at].next);
+            self.link_operand(at, owner, to);
+            moved(self, owner);
+            at = next;
         }
+    }
+
+    #[cold]
+    fn drop_uses(&mut self, value: ValueIndex) {
+        self.redirect_uses(value, Self::DROPPED, |_, _| {});
     }
 
     /// Gives operands to an op that has none.
     #[inline(always)]
-    pub fn add_operands(&mut self, op: OpKey, values: &[ValueIndex]) {
+    pub fn add_operands(&mut self, op: OpKey, values: impl ExactSizeIterator<Item = ValueIndex>) {
         let span = self.operands.allocate(values.len());
-        for (at, &value) in span.range().zip(values) {
+        for (at, value) in span.range().zip(values) {
             self.link_operand(at, op, value);
         }
         self.ops[op].operands = span;
@@ -388,20 +470,20 @@ impl Body {
         self.edges.release(old);
         let span = self.edges.allocate(blocks.len());
         for (at, &block) in span.range().zip(blocks) {
-            self.edges.link(at, op, block, &mut self.blocks[block].first_edge);
+            self.edges.link(at, op, Some(block), &mut self.blocks[block].first_edge);
         }
         self.structure_mut(op).successors = span;
     }
 
-    /// An edge may outlive its block, in invalid IR. It then names a stale handle and is in no list.
     fn unlink_edge(&mut self, at: u32) {
-        if let Some(block) = self.blocks.get_mut(self.edges[at].target) {
-            self.edges.unlink(at, &mut block.first_edge);
+        if let Some(block) = self.edges[at].target {
+            self.edges.unlink(at, &mut self.blocks[block].first_edge);
         }
     }
 
     pub fn retarget_edge(&mut self, at: u32, block: BlockKey) {
         self.unlink_edge(at);
-        self.edges.link(at, self.edges[at].owner, block, &mut self.blocks[block].first_edge);
+        let owner = self.edges[at].owner();
+        self.edges.link(at, owner, Some(block), &mut self.blocks[block].first_edge);
     }
 }

@@ -5,13 +5,12 @@ use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use slotmap::{Key, KeyData};
+use super::arena::Key;
+use super::{BlockData, OpData, RegionData};
 
-slotmap::new_key_type! {
-    pub(crate) struct OpKey;
-    pub(crate) struct BlockKey;
-    pub(crate) struct RegionKey;
-}
+pub(crate) type OpKey = Key<OpData>;
+pub(crate) type BlockKey = Key<BlockData>;
+pub(crate) type RegionKey = Key<RegionData>;
 
 /// A position in a body's pool of values.
 pub(crate) type ValueIndex = u32;
@@ -23,12 +22,16 @@ pub(crate) type ValueIndex = u32;
 pub struct BodyId(NonZeroU32);
 
 impl BodyId {
+    /// No handle has this one.
+    pub(crate) const NONE: Self = Self(NonZeroU32::MAX);
+
     /// The counter is process-wide so that a handle from another [`Ir`](super::Ir) matches nothing.
     pub(crate) fn fresh() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         loop {
-            if let Some(id) = NonZeroU32::new(NEXT.fetch_add(1, Ordering::Relaxed)) {
-                return Self(id);
+            let id = NonZeroU32::new(NEXT.fetch_add(1, Ordering::Relaxed)).map(Self);
+            if let Some(id) = id.filter(|&id| id != Self::NONE) {
+                return id;
             }
         }
     }
@@ -81,21 +84,16 @@ macro_rules! handle {
                 Self { body, ..self }
             }
 
+            #[inline(always)]
+            pub(crate) fn new(body: BodyId, slot: u32, stamp: u32) -> Self {
+                Self { bits: u64::from(stamp) << 32 | u64::from(slot), body }
+            }
+
             $(
-                #[inline(always)]
-                pub(crate) fn new(body: BodyId, key: $key) -> Self {
-                    Self { bits: key.data().as_ffi(), body }
-                }
-
-                /// The handle for `key` in the same body as `neighbour`.
-                #[inline(always)]
-                pub(crate) fn near(neighbour: impl Handle, key: $key) -> Self {
-                    Self::new(neighbour.body(), key)
-                }
-
+                /// The key of a handle that is known to be live.
                 #[inline(always)]
                 pub(crate) fn key(self) -> $key {
-                    KeyData::from_ffi(self.bits).into()
+                    Key::new(self.bits as u32).expect("a live handle has a slot")
                 }
             )?
         }
@@ -123,11 +121,6 @@ handle! {
 }
 
 impl Value {
-    #[inline(always)]
-    pub(crate) fn new(body: BodyId, index: ValueIndex, stamp: u32) -> Self {
-        Self { bits: u64::from(stamp) << 32 | u64::from(index), body }
-    }
-
     #[inline(always)]
     pub(crate) fn index(self) -> ValueIndex {
         self.bits as u32

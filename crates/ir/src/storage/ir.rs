@@ -5,10 +5,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::bodies::Bodies;
-use super::body::ValueData;
-use super::journal::Journal;
+use super::data::ValueData;
 use super::workers::Header;
-use super::{Block, BlockData, Body, BodyId, Op, OpData, Region, RegionData, Value, ValueIndex};
+use super::{
+    Block, BlockData, Body, BodyId, Handle, Journal, Op, OpData, Region, RegionData, Value,
+    ValueIndex,
+};
 use crate::Context;
 use crate::text::Metadata;
 
@@ -26,7 +28,7 @@ pub struct Ir {
     /// For a worker, its own op's attributes, which are written back when it ends.
     pub(super) header: Option<Header>,
     pub(super) journal: Journal,
-    metadata: Option<Box<Metadata>>,
+    pub(super) metadata: Option<Box<Metadata>>,
 }
 
 impl Ir {
@@ -66,7 +68,7 @@ impl Ir {
 
     /// Takes over the ops of `other`, whose handles stay valid, and its metadata.
     pub fn absorb(&mut self, other: Ir) {
-        self.bodies.extend(other.bodies.into_bodies());
+        self.bodies.absorb(other.bodies);
         self.metadata = other.metadata;
         self.journal.revision += 1;
     }
@@ -77,10 +79,11 @@ impl Ir {
         let (region, module) = (block.region(self), block.parent(self));
         let body = self.body_mut(op.body);
         body.unlink_op(op.key());
-        body.blocks.remove(block.key());
+        body.remove_block(block.key());
         body.regions.remove(region.key());
-        let structure = self.body_mut(module.body).structure_mut(module.key());
-        *structure = Default::default();
+        let outer = self.body_mut(module.body);
+        *outer.structure_mut(module.key()) = Default::default();
+        outer.inner_count -= 1;
         module.erase(self);
         op
     }
@@ -91,7 +94,7 @@ impl Ir {
 
     #[inline(always)]
     pub(crate) fn try_body(&self, id: BodyId) -> Option<&Body> {
-        self.bodies.get_direct(id).or_else(|| self.search_body(id))
+        self.bodies.get_quickly(id).or_else(|| self.search_body(id))
     }
 
     #[cold]
@@ -109,25 +112,13 @@ impl Ir {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn body_mut(&mut self, id: BodyId) -> &mut Body {
         match self.bodies.get_mut(id) {
             Some(body) => body,
             None => unreachable_body(self.outer.is_some()),
         }
-    }
-
-    /// The pool position of `value`, which something in the body `user` is about to name.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn index_for_use(&self, value: Value, user: BodyId) -> ValueIndex {
-        self.value_data(value);
-        assert!(
-            value.body == user,
-            "{value:?} cannot be used across the boundary of an op that is isolated from above"
-        );
-        value.index()
     }
 
     #[inline(always)]
@@ -142,16 +133,30 @@ impl Ir {
         self.body(op.body).live_op(op)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn block_data(&self, block: Block) -> &BlockData {
-        live(self.body(block.body).blocks.get(block.key()), block)
+        self.block_in_body(block).0
     }
 
-    #[inline]
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn block_in_body(&self, block: Block) -> (&BlockData, &Body) {
+        let body = self.body(block.body);
+        (body.live_block(block), body)
+    }
+
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn region_data(&self, region: Region) -> &RegionData {
-        live(self.body(region.body).regions.get(region.key()), region)
+        self.region_in_body(region).0
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn region_in_body(&self, region: Region) -> (&RegionData, &Body) {
+        let body = self.body(region.body);
+        (live(body.regions.get(region.slot()), region), body)
     }
 
     /// An op's data, with the body that its spans point into.
@@ -164,16 +169,42 @@ impl Ir {
 }
 
 impl Body {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn live_op(&self, op: Op) -> &OpData {
-        live(self.ops.get(op.key()), op)
+        live(self.ops.get(op.slot()), op)
     }
 
-    #[inline]
+    #[inline(always)]
+    #[track_caller]
+    pub fn live_block(&self, block: Block) -> &BlockData {
+        live(self.blocks.get(block.slot()), block)
+    }
+
+    /// The pool position of `value`, which something in this body is about to name.
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_for_use(&self, value: Value) -> ValueIndex {
+        #[cold]
+        #[track_caller]
+        fn crosses(value: Value) -> ! {
+            panic!(
+                "{value:?} is stale or foreign, or cannot be used across the boundary of an op \
+                 that is isolated from above"
+            )
+        }
+        if value.body != self.id {
+            crosses(value);
+        }
+        self.live_value(value);
+        value.index()
+    }
+
+    #[inline(always)]
     #[track_caller]
     pub fn live_value(&self, value: Value) -> &ValueData {
-        live(Some(&self.values[value.index()]).filter(|data| data.stamp == value.stamp()), value)
+        let data = self.values.slots().get(value.index() as usize);
+        live(data.filter(|data| data.stamp == value.stamp()), value)
     }
 }
 
@@ -186,7 +217,7 @@ impl Deref for Ir {
     }
 }
 
-#[inline]
+#[inline(always)]
 #[track_caller]
 fn live<T>(data: Option<T>, handle: impl Debug) -> T {
     #[cold]

@@ -27,9 +27,15 @@ pub(crate) struct Journal {
 impl Journal {
     #[inline(always)]
     pub fn note(&mut self, change: Change) {
+        self.note_with(|| change);
+    }
+
+    /// Notes a change that is only worked out if someone listens.
+    #[inline(always)]
+    pub fn note_with(&mut self, change: impl FnOnce() -> Change) {
         self.revision += 1;
         if let Some(changes) = &mut self.changes {
-            changes.push(change);
+            changes.push(change());
         }
     }
 }
@@ -78,13 +84,13 @@ impl Ir {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note(&mut self, change: Change) {
         self.journal.note(change);
     }
 
     /// A body to edit, and the journal for those edits.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn editing(&mut self, id: BodyId) -> (&mut Body, &mut Journal) {
         match self.bodies.get_mut(id) {

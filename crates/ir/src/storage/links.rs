@@ -1,7 +1,7 @@
 //! Use lists: the operands that name a value, or the edges that name a block.
 
 use super::OpKey;
-use super::pool::Pool;
+use super::pool::{Item, Pool};
 
 /// Ends a use list.
 pub(crate) const END: u32 = u32::MAX;
@@ -10,24 +10,43 @@ pub(crate) const END: u32 = u32::MAX;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Link<T> {
     pub target: T,
-    pub owner: OpKey,
+    owner: Option<OpKey>,
     previous: u32,
     pub next: u32,
 }
 
+impl<T> Link<T> {
+    #[inline(always)]
+    pub fn owner(&self) -> OpKey {
+        self.owner.expect("a link in use has an owner")
+    }
+}
+
+impl<T: Copy + Default> Item for Link<T> {
+    #[inline(always)]
+    fn set_next_free(&mut self, next: u32) {
+        self.next = next;
+    }
+
+    #[inline(always)]
+    fn next_free(&self) -> u32 {
+        self.next
+    }
+}
+
 impl<T> Pool<Link<T>> {
     /// Makes the slot `at` the first link of the list that starts at `head`.
-    #[inline]
+    #[inline(always)]
     pub fn link(&mut self, at: u32, owner: OpKey, target: T, head: &mut u32) {
         let next = std::mem::replace(head, at);
-        self[at] = Link { target, owner, previous: END, next };
+        self[at] = Link { target, owner: Some(owner), previous: END, next };
         if next != END {
             self[next].previous = at;
         }
     }
 
     /// Takes the slot `at` out of the list that starts at `head`.
-    #[inline]
+    #[inline(always)]
     pub fn unlink(&mut self, at: u32, head: &mut u32) {
         let Link { previous, next, .. } = self[at];
         match previous {

@@ -13,7 +13,7 @@ const MIDDLE: u64 = 1 << 63;
 
 impl Body {
     /// Numbers an op that was just linked between `previous` and `next`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, op: OpKey, previous: Option<OpKey>, next: Option<OpKey>) {
         let order_of = |key: Option<OpKey>| key.map(|key| self.ops[key].order.0);
         let order = match (order_of(previous), order_of(next)) {

@@ -40,13 +40,37 @@ fn size_class(len: usize) -> (usize, usize) {
     (EXACT + (room / EXACT).ilog2() as usize, room)
 }
 
+/// Keys and positions leave their top bit free for a tag.
+const MOST_SLOTS: usize = i32::MAX as usize;
+
+/// Makes room for `more` items. A short vector grows slowly, because there is one for each function.
+/// A long one doubles, because pages that are never written cost nothing.
+#[cold]
+pub(super) fn grow<T>(items: &mut Vec<T>, more: usize) {
+    const SHORT: usize = 4096;
+    let len = items.len();
+    assert!(len + more < MOST_SLOTS, "an isolated op is limited to 2^31 ops, values and uses");
+    items.reserve_exact(more.max(if len < SHORT { len / 2 } else { len }).min(MOST_SLOTS - len));
+}
+
+/// What a [`Pool`] holds.
+pub(crate) trait Item: Clone + Default {
+    /// Threads a released list, of which this is the first item, into the free lists.
+    fn set_next_free(&mut self, next: u32);
+
+    fn next_free(&self) -> u32;
+}
+
+/// For each size class, where the list that was last released starts.
+type FreeLists = [u32; 36];
+
 #[derive(Clone, Default)]
 pub(crate) struct Pool<T> {
     items: Vec<T>,
-    free: Vec<Vec<u32>>,
+    free: Option<Box<FreeLists>>,
 }
 
-impl<T: Clone + Default> Pool<T> {
+impl<T: Item> Pool<T> {
     /// Reserves a list. Reused slots keep their last contents.
     #[inline(always)]
     pub fn allocate(&mut self, len: usize) -> Span {
@@ -54,31 +78,61 @@ impl<T: Clone + Default> Pool<T> {
             return Span::default();
         }
         let (class, room) = size_class(len);
-        let start = self.free.get_mut(class).and_then(Vec::pop).unwrap_or_else(|| {
-            let start = self.items.len();
-            assert!(start + room < u32::MAX as usize, "a body is limited to 2^32 values and uses");
-            match room {
-                1 => self.items.push(T::default()),
-                2 => self.items.extend([T::default(), T::default()]),
-                _ => self.items.resize(start + room, T::default()),
-            }
-            start as u32
-        });
+        if let Some(free) = &mut self.free
+            && let Some(first) = self.items.get(free[class] as usize)
+        {
+            let start = std::mem::replace(&mut free[class], first.next_free());
+            return Span { start, len: len as u32 };
+        }
+        let start = self.items.len() as u32;
+        self.extend(room);
         Span { start, len: len as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn extend(&mut self, more: usize) {
+        if self.items.capacity() - self.items.len() < more {
+            grow(&mut self.items, more);
+        }
+        for _ in 0..more {
+            self.items.push(T::default());
+        }
+    }
+
+    #[inline(always)]
     pub fn release(&mut self, span: Span) {
         if span.len == 0 {
             return;
         }
         let (class, _) = size_class(span.len as usize);
-        if self.free.len() <= class {
-            self.free.resize(class + 1, Vec::new());
-        }
-        self.free[class].push(span.start);
+        let free = self.free.get_or_insert_with(no_free_lists);
+        self.items[span.start as usize]
+            .set_next_free(std::mem::replace(&mut free[class], span.start));
     }
 
+    /// Gives a list another length, and moves it if need be. The items that fit are kept.
+    pub fn resize(&mut self, span: Span, len: usize) -> Span {
+        let (room, needed) = (size_class(span.len as usize).1, size_class(len).1);
+        let is_last = span.len > 0 && span.start as usize + room == self.items.len();
+        if room == needed || is_last && needed > room {
+            self.extend(needed - room);
+            return Span { len: len as u32, ..span };
+        }
+        let moved = self.allocate(len);
+        for (from, to) in span.range().zip(moved.range()) {
+            self[to] = self[from].clone();
+        }
+        self.release(span);
+        moved
+    }
+}
+
+#[cold]
+fn no_free_lists() -> Box<FreeLists> {
+    Box::new([u32::MAX; _])
+}
+
+impl<T> Pool<T> {
     pub fn reserve(&mut self, more: usize) {
         self.items.reserve_exact(more);
     }

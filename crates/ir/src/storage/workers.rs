@@ -1,12 +1,13 @@
 //! Lends the bodies of isolated ops to threads, with no locks on the IR.
 
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::bodies::Bodies;
-use super::{Change, Ir, Op, OpData, Span};
+use super::{Body, BodyId, Change, Ir, Op};
 use crate::{Attribute, IsolatedFromAbove, Location};
 
 /// With fewer ops than this, waking other threads costs more than it saves.
@@ -24,6 +25,48 @@ struct Attributes {
     discardable: Option<Attribute>,
 }
 
+/// What a worker gets for one op, and gives back. It is small, since there is one for each function.
+struct Loan {
+    op: Op,
+    body: Option<(BodyId, Box<Body>)>,
+    is_changed: bool,
+    rare: Option<Box<Rare>>,
+}
+
+#[derive(Default)]
+struct Rare {
+    nested: Vec<(BodyId, Box<Body>)>,
+    header: Option<Header>,
+}
+
+impl Loan {
+    /// Has `worker`, which has no bodies, hold the loan while `work` runs.
+    fn during<R>(&mut self, worker: &mut Ir, work: impl FnOnce(&mut Ir) -> R) -> R {
+        if let Some((_, body)) = &mut self.body {
+            mem::swap(&mut worker.bodies.focus, body);
+        }
+        let nested = self.rare.take().into_iter().flat_map(|rare| rare.nested);
+        nested.for_each(|(id, body)| worker.bodies.insert_as(id, body));
+        worker.header = Some(Header { op: self.op, edited: None, location: None });
+        (worker.top, worker.journal) = Default::default();
+
+        let result = catch_unwind(AssertUnwindSafe(|| work(worker)));
+
+        self.is_changed = worker.revision() > 0;
+        match &mut self.body {
+            Some((id, body)) if *id == worker.bodies.focus.id => {
+                mem::swap(&mut worker.bodies.focus, body);
+            }
+            body => *body = None,
+        }
+        let header = worker.header.take().filter(|it| it.edited.is_some() || it.location.is_some());
+        if header.is_some() || !worker.bodies.is_empty() {
+            self.rare = Some(Box::new(Rare { nested: worker.bodies.drain().collect(), header }));
+        }
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+}
+
 impl Ir {
     /// Runs `work` on each of `ops`, on all cores, and returns the results in order.
     ///
@@ -35,9 +78,9 @@ impl Ir {
         ops: &[Op],
         work: impl Fn(&mut Ir, Op) -> R + Sync,
     ) -> Vec<R> {
-        let size: usize = ops.iter().map(|op| op.body_size(self)).sum();
+        let worth_threads = Op::hold_at_least(self, ops, WORTH_THREADS);
         let jobs = ops.iter().map(|&op| (op, op)).collect();
-        self.lend(jobs, size >= WORTH_THREADS, work)
+        self.lend(jobs, worth_threads, work)
     }
 
     /// Like [`for_each_isolated`](Self::for_each_isolated), with a job of any type for each op. It
@@ -48,54 +91,53 @@ impl Ir {
         worth_threads: bool,
         work: impl Fn(&mut Ir, J) -> R + Sync,
     ) -> Vec<R> {
-        let jobs: Vec<_> =
-            jobs.into_iter().map(|(op, job)| (op, self.take_inside(op), job)).collect();
+        let (mut loans, jobs): (Vec<_>, Vec<_>) =
+            jobs.into_iter().map(|(op, job)| (self.loan(op), job)).unzip();
         let in_parallel = worth_threads && jobs.len() > 1 && self.registry().uses_threads();
-        let outer = Arc::new(std::mem::replace(self, Ir::new(&self.context.clone())));
-        let run = |(op, bodies, job)| {
-            let mut ir = Ir::new(&outer.context);
-            (ir.bodies, ir.outer) = (bodies, Some(Arc::clone(&outer)));
-            ir.header = Some(Header { op, edited: None, location: None });
-            let result = work(&mut ir, job);
-            (ir.revision(), ir.bodies, ir.header, result)
-        };
-        let done: Vec<_> = match in_parallel {
-            true => jobs.into_par_iter().map(run).collect(),
-            false => jobs.into_iter().map(run).collect(),
-        };
+        let outer = Arc::new(mem::replace(self, Ir::new(&self.context.clone())));
+        let worker = || Ir { outer: Some(Arc::clone(&outer)), ..Ir::new(&outer.context) };
+        let run = |ir: &mut Ir, (loan, job): (&mut Loan, J)| loan.during(ir, |ir| work(ir, job));
+        // The bodies come back even if the work panics.
+        let results = catch_unwind(AssertUnwindSafe(|| match in_parallel {
+            true => loans.par_iter_mut().zip(jobs).map_init(worker, run).collect(),
+            false => {
+                let mut ir = worker();
+                loans.iter_mut().zip(jobs).map(|job| run(&mut ir, job)).collect()
+            }
+        }));
         *self = Arc::into_inner(outer).expect("a worker's `Ir` must not outlive its work");
-
-        let rejoin = |(revision, bodies, header, result): (_, Bodies, Option<Header>, _)| {
-            self.bodies.extend(bodies.into_bodies());
-            // A panic that the worker caught may have cost it its header.
-            let Some(Header { op, edited, location }) = header else { return result };
-            if let Some(location) = location {
-                op.set_location(self, location);
-            }
-            if let Some(edited) = edited {
-                self.edit_attributes(op, |properties, discardable| {
-                    properties.copy_from_slice(&edited.properties);
-                    *discardable = edited.discardable;
-                });
-            } else if revision > 0 {
-                self.note(Change::Modified(op));
-            }
-            result
-        };
-        done.into_iter().map(rejoin).collect()
+        loans.into_iter().for_each(|loan| self.take_back(loan));
+        results.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    fn take_inside(&mut self, op: Op) -> Bodies {
+    fn loan(&mut self, op: Op) -> Loan {
         assert!(
             op.has_trait::<IsolatedFromAbove>(self),
             "'{}' is not isolated from above",
             op.name(self)
         );
-        let mut taken = Bodies::default();
-        if let Some(inner) = op.inner_body(self) {
-            self.bodies.remove_tree(inner, |body| _ = taken.insert(body));
+        let mut rare = Rare::default();
+        let body = op.inner_body(self).map(|inner| {
+            (inner, self.bodies.remove_tree(inner, |body| rare.nested.push((body.id, body))))
+        });
+        Loan { op, body, is_changed: false, rare: (!rare.nested.is_empty()).then(|| rare.into()) }
+    }
+
+    fn take_back(&mut self, Loan { op, body, is_changed, rare }: Loan) {
+        let Rare { nested, header } = rare.map(|rare| *rare).unwrap_or_default();
+        body.into_iter().chain(nested).for_each(|(id, body)| self.bodies.insert_as(id, body));
+        let (edited, location) = header.map_or((None, None), |it| (it.edited, it.location));
+        if let Some(location) = location {
+            op.set_location(self, location);
         }
-        taken
+        if let Some(edited) = edited {
+            self.edit_attributes(op, |properties, discardable| {
+                properties.copy_from_slice(&edited.properties);
+                *discardable = edited.discardable;
+            });
+        } else if is_changed {
+            self.note(Change::Modified(op));
+        }
     }
 
     /// The copies of `op` that this worker and those around it hold, innermost first.
@@ -111,7 +153,7 @@ impl Ir {
     #[inline]
     #[track_caller]
     pub(crate) fn op_location(&self, op: Op) -> Location {
-        match self.bodies.get_direct(op.body) {
+        match self.bodies.get_quickly(op.body) {
             Some(body) => body.live_op(op).location,
             None => self.outer_location(op),
         }
@@ -131,18 +173,13 @@ impl Ir {
         }
     }
 
-    #[inline]
-    fn property_span(&self, data: &OpData) -> Span {
-        Span { start: data.properties, len: data.name.property_count(self) as u32 }
-    }
-
     /// An op's inherent attributes, in the order of its declaration, and its other attributes.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn attributes(&self, op: Op) -> (&[Option<Attribute>], Option<Attribute>) {
-        let Some(body) = self.bodies.get_direct(op.body) else { return self.outer_attributes(op) };
+        let Some(body) = self.bodies.get_quickly(op.body) else { return self.outer_attributes(op) };
         let data = body.live_op(op);
-        (&body.properties[self.property_span(data)], data.discardable)
+        (body.properties(data), data.discardable)
     }
 
     #[cold]
@@ -153,7 +190,7 @@ impl Ir {
             return (&edited.properties, edited.discardable);
         }
         let (data, body) = self.op_in_body(op);
-        (&body.properties[self.property_span(data)], data.discardable)
+        (body.properties(data), data.discardable)
     }
 
     #[track_caller]
@@ -168,9 +205,9 @@ impl Ir {
             edit(&mut copy.properties, &mut copy.discardable);
             self.header = Some(Header { op, edited: Some(copy), location });
         } else {
-            let span = self.property_span(self.op_data(op));
-            let body = self.body_mut(op.body);
-            edit(&mut body.properties[span], &mut body.ops[op.key()].discardable);
+            self.op_data(op);
+            let (properties, discardable) = self.body_mut(op.body).attributes_mut(op.key());
+            edit(properties, discardable);
             self.index_symbol(op);
         }
         self.note(Change::Modified(op));

@@ -160,7 +160,7 @@ impl<'a> Verifier<'a> {
                 break;
             }
             let data = &body.ops[op.key()];
-            next = data.next.map(|key| Op::near(op, key));
+            next = data.next.map(|key| body.op(key));
             if data.structure != END {
                 self.tasks.extend(next.map(|next| Task::OpsFrom(next, done)));
                 return self.visit(op, data, body);

@@ -20,8 +20,7 @@ fn piece_count() -> usize {
 
 impl Verifier<'_> {
     pub(super) fn is_worth_threads(&self, units: &[Op]) -> bool {
-        let size = || units.iter().map(|op| op.body_size(self.ir)).sum::<usize>();
-        self.forks > 0 && units.len() > 1 && size() >= WORTH_THREADS
+        self.forks > 0 && units.len() > 1 && Op::hold_at_least(self.ir, units, WORTH_THREADS)
     }
 
     pub(super) fn units_in_parallel(&mut self, units: &[Op]) -> Verdict {
@@ -64,9 +63,9 @@ impl Verifier<'_> {
         // are made at the definers of evenly spaced values.
         let (start, values) = (&body.ops[first.key()], body.values.slots());
         let samples = values.iter().step_by(values.len().div_ceil(2 * piece_count()));
-        let definers = samples.filter_map(|value| match value.definer {
-            Definer::Op(key) => Some((key, body.ops.get(key)?)),
-            Definer::Block(..) => None,
+        let definers = samples.filter_map(|value| match value.definer() {
+            Definer::Op(key) => Some((key, &body.ops[key])),
+            _ => None,
         });
         let later = definers.filter(|(_, op)| op.block == start.block && op.order > start.order);
         let mut cuts: Vec<_> = later.map(|(key, op)| (op.order, key)).collect();
@@ -74,11 +73,11 @@ impl Verifier<'_> {
             return false;
         }
         cuts.push((start.order, first.key()));
-        cuts.sort_unstable();
+        cuts.sort_unstable_by_key(|cut| cut.0);
         cuts.dedup();
 
         let check = |piece: usize| {
-            let op_at = |cut: &(_, _)| Op::near(first, cut.1);
+            let op_at = |cut: &(_, _)| body.op(cut.1);
             let mut fork = Verifier {
                 forks: 0,
                 uses: self.uses.fork(),

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{declaration, structure};
 use crate::mixer::mix;
-use crate::storage::{Body, END, OpData, Span};
+use crate::storage::{Body, END, OpData};
 use crate::{Attribute, ConstantLike, Context, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
 const SLOTS: usize = 512;
@@ -37,9 +37,8 @@ impl Signature {
             types[operands.len() + at] = result.ty;
         }
         let info = data.name.info(ir);
-        let count = info.map_or(0, |info| info.def().attrs.len());
-        let stored = &body.properties[Span { start: data.properties, len: count as u32 }];
-        if count > properties.len() {
+        let stored = if info.is_some() { body.properties(data) } else { &[] };
+        if stored.len() > properties.len() {
             return None;
         }
         for (at, property) in properties.iter_mut().enumerate() {

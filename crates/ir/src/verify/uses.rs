@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Verdict;
 use crate::storage::{Body, Definer, OpData, OpKey, RegionKey, ValueIndex};
-use crate::{Block, Diagnostic, Dominance, Ir, Op, Region, Value};
+use crate::{Block, Diagnostic, Dominance, Ir, Op, Value};
 
 /// Follows the verifier through the regions of one isolated op.
 #[derive(Default)]
@@ -53,32 +53,34 @@ impl Uses {
     #[inline(always)]
     fn are_plainly_valid(&self, ir: &Ir, user: &OpData, body: &Body) -> bool {
         body.operands[user.operands].iter().all(|operand| {
-            let is_just_before = match body.values[operand.target].definer {
-                Definer::Block(block, _) => user.block == Some(block),
-                Definer::Op(key) => body
-                    .ops
-                    .get(key)
-                    .is_some_and(|op| op.block == user.block && op.order < user.order),
+            let is_just_before = match body.values[operand.target].definer() {
+                Definer::Op(key) => {
+                    let op = &body.ops[key];
+                    op.block == user.block && op.order < user.order
+                }
+                Definer::Argument(at) => user.block == Some(body.arguments[at].block()),
+                Definer::Nothing => false,
             };
             is_just_before || self.reaches(ir, operand.target, user, body) == Some(true)
         })
     }
 
     fn reaches(&self, ir: &Ir, value: ValueIndex, user: &OpData, body: &Body) -> Option<bool> {
-        let (home, definer) = match body.values[value].definer {
-            Definer::Block(block, _) => (block, None),
-            Definer::Op(key) => body.ops.get(key).and_then(|op| Some((op.block?, Some(op))))?,
+        let (home, definer) = match body.values[value].definer() {
+            Definer::Op(key) => (body.ops[key].block?, Some(&body.ops[key])),
+            Definer::Argument(at) => (body.arguments[at].block(), None),
+            Definer::Nothing => return None,
         };
         let (region, is_entry) = (body.blocks[home].region, body.blocks[home].previous.is_none());
         let user = match body.blocks[user.block?].region == region {
             true => user,
             false => &body.ops[*self.entered.get(&region)?],
         };
-        let (block, region) = (user.block?, Region::new(body.id, region));
+        let (block, region) = (user.block?, body.region(region));
         Some(if block == home {
             definer.is_none_or(|definer| definer.order < user.order) || region.is_graph(ir)
         } else {
-            let (home, block) = (Block::near(region, home), Block::near(region, block));
+            let (home, block) = (body.block(home), body.block(block));
             is_entry || self.dominance.built_tree(region)?.dominates(home, block)
         })
     }

@@ -16,7 +16,7 @@ pub use names::OperandName;
 pub use region::RegionArgument;
 
 use super::{DeferredLocation, ParseResult, Parser, TrailingLocation};
-use crate::storage::{BlockKey, Body, BodyId, OpKey, ValueIndex};
+use crate::storage::{BlockKey, Body, BodyId, ValueIndex};
 use crate::{Attribute, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
 
 /// Parses one op's custom syntax. It dereferences to a [`Parser`] for tokens, types and attributes.
@@ -42,7 +42,7 @@ pub struct OpParser<'a> {
 /// What has been read of an op. The op itself exists from the start, to own its regions.
 #[derive(Default)]
 struct Pending<'a> {
-    key: OpKey,
+    op: Option<Op>,
     /// The declaration, if the op is in custom form.
     def: Option<&'static OpDef>,
     results: Vec<names::ResultGroup<'a>>,
@@ -112,7 +112,7 @@ impl<'a> OpParser<'a> {
 
     #[inline]
     fn op(&self) -> Op {
-        Op::new(self.scope.body, self.pending.key)
+        self.pending.op.expect("there is an op at hand")
     }
 
     /// Where the name of the op at hand stands.
@@ -158,13 +158,15 @@ impl<'a> OpParser<'a> {
     fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
         /// So many ops are a first sample of a body.
         const SAMPLE: usize = 30;
+        let outline = name.outline(self.ir);
         let body = self.body();
-        let key = body.add_op(name, location);
+        let key = body.add_op(name, outline, location);
+        let op = body.op(key);
         if body.ops.len() >= body.ops.capacity().max(SAMPLE) {
             self.reserve_rest_of_body();
         }
         let (cx, pending) = (self.text.context(), &mut *self.pending);
-        (pending.key, pending.def) = (key, def);
+        (pending.op, pending.def) = (Some(op), def);
         pending.operands.clear();
         pending.types.clear();
         pending.attrs.clear();

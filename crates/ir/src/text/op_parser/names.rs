@@ -140,9 +140,10 @@ impl<'a> OpParser<'a> {
     #[inline(never)]
     fn placeholder(&mut self, operand: OperandName<'a>, ty: Type) -> ValueIndex {
         let kind = OpName::of::<crate::builtin::UnrealizedConversionCast>(self.ir);
+        let outline = kind.outline(self.ir);
         let body = self.ir.body_mut(self.scope.body);
         let create = || {
-            let op = body.add_op(kind, operand.location);
+            let op = body.add_op(kind, outline, operand.location);
             Placeholder {
                 op,
                 value: body.add_results(op, &[ty]).start,
@@ -197,9 +198,8 @@ impl<'a> OpParser<'a> {
                     "the earlier use is here",
                 ));
             }
-            body.redirect_uses(placeholder.value, value);
-            body.release_values(Span { start: placeholder.value, len: 1 });
-            body.ops.remove(placeholder.op);
+            body.redirect_uses(placeholder.value, value, |_, _| {});
+            body.remove_op(placeholder.op, |_, _| {});
         }
         Ok(())
     }
@@ -257,9 +257,10 @@ impl<'a> OpParser<'a> {
     /// Gives the op at hand its operands and results, and the results their names.
     #[inline]
     pub(super) fn define_results(&mut self, start: Location) -> ParseResult<()> {
+        let key = self.op().key();
         let (body, pending) = (self.ir.body_mut(self.scope.body), &*self.pending);
-        body.add_operands(pending.key, &pending.resolved_operands);
-        let results = body.add_results(pending.key, &pending.result_types);
+        body.add_operands(key, pending.resolved_operands.iter().copied());
+        let results = body.add_results(key, &pending.result_types);
         let named: u64 = pending.results.iter().map(|group| u64::from(group.count)).sum();
         if named != 0 && named != u64::from(results.len) {
             let name = self.op().name(self.ir);
@@ -287,7 +288,7 @@ impl<'a> OpParser<'a> {
             .blocks
             .find(self.scope.block_floor, hash, |known| known.name == name)
             .unwrap_or_else(|| {
-                let region = self.scope.region;
+                let region = self.scope.region();
                 let key = self.body().add_block(region);
                 self.names.blocks.push(hash, NamedBlock { name, key, awaited_at: Some(location) });
                 self.names.blocks.len() - 1

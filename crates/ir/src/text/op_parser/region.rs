@@ -27,7 +27,7 @@ pub struct RegionArgument<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Scope {
     pub body: BodyId,
-    pub region: RegionKey,
+    region: Option<RegionKey>,
     /// Names below these positions belong to enclosing regions, and are out of sight.
     pub value_floor: usize,
     pub block_floor: usize,
@@ -37,10 +37,14 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    pub fn region(&self) -> RegionKey {
+        self.region.expect("blocks are only read inside a region")
+    }
+
     pub fn outermost(body: BodyId, start: Mark) -> Self {
         Self {
             body,
-            region: RegionKey::default(),
+            region: None,
             value_floor: 0,
             block_floor: 0,
             default_dialect: "builtin",
@@ -162,7 +166,7 @@ impl<'a> OpParser<'a> {
         let block_floor = self.names.blocks.len();
         self.scope = Scope {
             body: region.body,
-            region: region.key(),
+            region: Some(region.key()),
             value_floor,
             block_floor,
             default_dialect,
@@ -202,7 +206,7 @@ impl<'a> OpParser<'a> {
             self.operations(entry)?;
         }
         while self.peek() == b'^' {
-            let (block, region) = (self.block_label()?, self.scope.region);
+            let (block, region) = (self.block_label()?, self.scope.region());
             self.body().link_block(block, region, None);
             if self.at("(") {
                 self.each_between("(", ")", |p| {
@@ -216,7 +220,7 @@ impl<'a> OpParser<'a> {
     }
 
     pub(super) fn unlabelled_block(&mut self) -> BlockKey {
-        let region = self.scope.region;
+        let region = self.scope.region();
         let block = self.body().add_block(region);
         self.body().link_block(block, region, None);
         block
@@ -258,8 +262,12 @@ impl<'a> OpParser<'a> {
             _ => argument.place,
         };
         let body = self.ir.body_mut(self.scope.body);
-        let value =
-            body.insert_argument(block, body.blocks[block].arguments.len(), argument.ty, location);
+        let value = body.insert_argument(
+            block,
+            body.blocks[block].arguments.len as usize,
+            argument.ty,
+            location,
+        );
         if let Some(TrailingLocation::Deferred(alias)) = argument.location {
             self.late_locations.push((Located::Argument(body.value(value)), alias));
         }
