@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use plica::Opt;
 use plica::dialects::func::Func;
 use plica::execute::{Buffer, Lifetime};
 use plica::interpret::Interpreter;
@@ -267,4 +268,127 @@ fn a_rule_from_outside_is_used() {
     let added = differentiate(&mut ir, function, GradOptions::default()).unwrap();
     let weight = weights().next().unwrap();
     assert_eq!(gradient(&ir, function, &added, &[2.0]), [12.0 * weight]);
+}
+
+/// Calls the gradient of `out[i] = x[i] * x[i]` on parts of one buffer that holds 2s, each given by
+/// its offset and its stride. Gives the first element of the gradient of `x`, or the complaint.
+fn square_gradient(
+    ty: &str,
+    flags: &str,
+    parts: [(i64, i64); 4],
+) -> std::result::Result<String, String> {
+    let view = "memref<?xf64, strided<[?], offset: ?>>";
+    let part = |(number, (offset, stride)): (usize, &(i64, i64))| {
+        let layout = format!("memref<2xf64, strided<[{stride}], offset: {offset}>>");
+        format!(
+            "%s{number} = memref.reinterpret_cast %all to offset: [{offset}], sizes: [2], strides: [{stride}]
+               : memref<16xf64> to {layout}
+             %p{number} = memref.cast %s{number} : {layout} to {ty}\n"
+        )
+    };
+    let (parts, two) =
+        (parts.iter().enumerate().map(part).collect::<String>(), format!("{ty}, {ty}"));
+    let call = match flags.contains("split") {
+        true => format!(
+            "call @f_forward(%p0, %p1) : ({two}) -> ()
+             call @f_backward(%p0, %p1, %p2, %p3) : ({two}, {two}) -> ()"
+        ),
+        false => format!("call @f_grad(%p0, %p1, %p2, %p3) : ({two}, {two}) -> ()"),
+    };
+    let function = format!(
+        "func.func @f(%in: {ty}, %to: {ty}) {{
+           %x = memref.cast %in : {ty} to {view}
+           %out = memref.cast %to : {ty} to {view}
+           affine.for %i = 0 to 2 {{
+             %a = memref.load %x[%i] : {view}
+             %b = arith.mulf %a, %a : f64
+             memref.store %b, %out[%i] : {view}
+           }}
+           return
+         }}"
+    );
+    let caller = format!(
+        "memref.global @all : memref<16xf64> = dense<2.0>
+         func.func @main() -> f64 {{
+           %all = memref.get_global @all : memref<16xf64>
+           {parts} {call}
+           %zero = arith.constant 0 : index
+           %dx = memref.cast %p2 : {ty} to {view}
+           %first = memref.load %dx[%zero] : {view}
+           return %first : f64
+         }}"
+    );
+    let module = plica::testing::opt(Opt::new(), &format!("--grad='func=f {flags}'"), &function);
+    let outcome = Opt::new().interpret(["-"], module.replacen('{', &format!("{{ {caller}"), 1));
+    if outcome.success {
+        Ok(String::from_utf8(outcome.stdout).unwrap())
+    } else {
+        Err(outcome.stderr)
+    }
+}
+
+#[test]
+fn buffers_may_touch_and_interleave_but_not_overlap() {
+    for ty in ["memref<2xf64, strided<[?], offset: ?>>", "memref<*xf64>"] {
+        for flags in ["", "split"] {
+            let run = |parts| square_gradient(ty, flags, parts);
+            let right = Ok("10.0\n".to_string());
+            assert_eq!(run([(0, 1), (2, 1), (4, 1), (6, 1)]), right);
+            assert_eq!(run([(0, 4), (1, 4), (2, 4), (3, 4)]), right);
+            assert_eq!(run([(3, -1), (1, -1), (7, -1), (5, -1)]), right);
+            for (parts, culprit) in [
+                ([(0, 1), (0, 1), (4, 1), (6, 1)], "argument 1"),
+                ([(0, 1), (1, 1), (4, 1), (6, 1)], "argument 1"),
+                ([(0, 4), (5, -1), (8, 1), (10, 1)], "argument 1"),
+                ([(0, 1), (2, 1), (4, 1), (4, 1)], "the gradient buffer of argument 0"),
+                ([(0, 1), (2, 1), (4, 1), (0, 1)], "the gradient buffer of argument 1"),
+            ] {
+                let complaint = run(parts).unwrap_err();
+                assert!(
+                    complaint.contains(&format!("{culprit} is written, and overlaps")),
+                    "{complaint}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn only_written_buffers_must_stand_apart() {
+    let text = "
+        memref.global @scale : memref<1xf64> = dense<3.0>
+        func.func @f(%x: memref<?xf64>, %y: memref<?xf64>, %out: memref<?xf64>) {
+          %scale = memref.get_global @scale : memref<1xf64>
+          %k = affine.load %scale[0] : memref<1xf64>
+          %a = affine.load %x[0] : memref<?xf64>
+          %b = affine.load %y[0] : memref<?xf64>
+          %c = math.fma %a, %b, %k : f64
+          affine.store %c, %out[0] : memref<?xf64>
+          return
+        }";
+    let (mut ir, module) = parse(text);
+    let function = module.walk_of::<Func>(&ir).next().unwrap();
+    let gradient = differentiate(&mut ir, function, GradOptions::default()).unwrap()[0];
+    let (ty, global) = (ir.parse_type("memref<?xf64>").unwrap(), module.walk(&ir).nth(1).unwrap());
+    let call = |choice: [usize; 6]| {
+        let mut data = Data { ir: &ir, machine: Interpreter::new(&ir) };
+        let mut buffers = data.make_all(&[ty; 6], &mut std::iter::repeat(1.0));
+        let memory = data.machine.memory();
+        buffers.push(memory.allocate(&[2], Lifetime::Static).unwrap().into());
+        let scale = memory.define_global(global, &[1], Datum::Poison, Lifetime::Static).unwrap();
+        buffers.push(scale.with_layout(0, [3][..].into(), [1][..].into()).into());
+        let outcome = data.machine.call(*gradient, &choice.map(|it| buffers[it].clone()));
+        outcome.err().map(|stop| stop.message().to_string()).unwrap_or_default()
+    };
+    assert_eq!(call([0, 0, 2, 3, 4, 5]), "");
+    assert_eq!(call([7, 1, 2, 3, 4, 5]), "");
+    assert!(call([0, 2, 2, 3, 4, 5]).contains("@f_grad: argument 2 is written, and overlaps"));
+    assert!(call([0, 1, 7, 3, 4, 5]).contains("argument 2 is written, and overlaps"));
+    assert!(call([0, 1, 2, 3, 6, 5]).contains("of argument 1 has another shape"));
+
+    // The checks do not stand in the way of a second derivative.
+    let twice = "func.func @f(%x: memref<2xf64>) -> f64 {
+        %a = affine.load %x[0] : memref<2xf64>  %b = arith.mulf %a, %a : f64  return %b : f64 }";
+    let once = plica::testing::opt(Opt::new(), "--grad=func=f", twice);
+    check(&once, "f_grad", &[0.3, 0.5, 0.7, 0.2, 0.9], DOUBLE);
 }

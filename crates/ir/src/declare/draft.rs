@@ -76,9 +76,9 @@ impl<'a> Draft<'a> {
             &self.operand_sizes,
             &result_sizes,
         );
-        if let Some(infer) =
-            self.def.hooks.infer_types.filter(|_| self.state.result_types.is_empty())
-        {
+        // The hook gives every type, so those that the declaration implies are not enough.
+        if let Some(infer) = self.def.hooks.infer_types.filter(|_| self.results.is_empty()) {
+            self.state.result_types.clear();
             let inferred = infer(self.ir, self.state);
             self.state.result_types = inferred.unwrap_or_else(|reason| self.fail(&reason)).into();
         }

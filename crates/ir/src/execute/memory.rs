@@ -191,7 +191,8 @@ impl Memory {
             .map_err(|_| Stop::new(Reason::Exhausted, "too much memory"))?;
         cells.resize(count, Datum::Poison);
         let address = self.next_address;
-        self.next_address = address.wrapping_add((count as i64 * 16 / PAGE + 1) * PAGE);
+        // A page for each element keeps allocations apart, however large their elements are.
+        self.next_address = address.wrapping_add((count as i64 + 1).wrapping_mul(PAGE));
         let allocation = self.allocations.insert(Allocation { cells, lifetime, address });
         if lifetime == Lifetime::Stack {
             self.stack.push(allocation);

@@ -13,7 +13,7 @@ pub type Node = usize;
 /// The class of whatever code out of sight can reach, such as globals.
 pub const WORLD: Node = 0;
 
-/// Gives each value a node. Distinct arguments are taken not to overlap.
+/// Gives each value a node. Distinct arguments do not overlap, as the guard makes sure.
 pub struct Classes {
     nodes: HashMap<Value, Node>,
     /// For each node, one that is nearer the leader of its class.
@@ -100,7 +100,7 @@ impl Classes {
         if op.cast(ir).is_some_and(is_mutable) || op.effects(ir).is_none() {
             joined.extend(buffers(op.results(ir)).iter().flat_map(|it| [self.nodes[it], WORLD]));
         }
-        if op.is::<memref::ExtractAlignedPointerAsIndex>(ir) {
+        if op.is::<memref::ExtractAlignedPointerAsIndex>(ir) && op.attr(ir, COMPARED).is_none() {
             joined.extend([self.nodes[&op.operand(ir, 0)], WORLD]);
         }
         joined.windows(2).for_each(|pair| self.join(pair[0], pair[1]));

@@ -8,11 +8,13 @@
 //! 4. `sweep` appends the backward part, which uses forward values regardless of their scope.
 //! 5. `recall` mends each such use, by recomputing the value or keeping it on the `tape`.
 //! 6. `split` cuts the result in two, if that is asked for.
+//! 7. `guard` makes it check, when it is called, that its buffers do not overlap.
 
 mod activity;
 mod blocks;
 mod buffers;
 mod classes;
+mod guard;
 mod loops;
 mod prepare;
 mod recall;
@@ -29,6 +31,7 @@ use plica_rewrite::pass::{OptionValue, Pass, PassContext, PassOption, PassResult
 use plica_rewrite::{CanonicalizeOptions, canonicalize, cse};
 
 use self::activity::Activity;
+use self::guard::Guard;
 use self::shadows::Shadows;
 use self::shape::{end_of, is_float_buffer, is_float_value};
 use self::sweep::Sweep;
@@ -179,6 +182,7 @@ fn reverse(
     };
     let seeds = twin_each(ir, &end.operands(ir).to_vec(), is_float_value);
     let gradient_buffers = twin_each(ir, &arguments, is_float_buffer);
+    let guard = Guard::of(ir, function, &activity, &gradient_buffers);
     let shadows = Shadows::add(ir, block, &mut activity, &gradient_buffers, snapshots)?;
 
     // Adding shadows may have renewed the results that are returned.
@@ -201,9 +205,13 @@ fn reverse(
     regions.into_iter().for_each(|region| prepare::open_region(ir, *region));
 
     if options.split {
-        return split::split(ir, function, end, arguments.len(), &names[1]);
+        let halves = split::split(ir, function, end, arguments.len(), &names[1])?;
+        guard.add_to(ir, halves[0], false);
+        guard.add_to(ir, halves[1], true);
+        return Ok(halves);
     }
     end.erase(ir);
     shape::update_signature(ir, function);
+    guard.add_to(ir, function, true);
     Ok(vec![function])
 }

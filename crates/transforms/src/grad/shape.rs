@@ -14,6 +14,8 @@ pub const CUSTOM: &str = "grad.custom";
 pub const SAVE: &str = "grad.save";
 /// On an op: it runs again if its results are needed.
 pub const RECOMPUTE: &str = "grad.recompute";
+/// On an op that gives an address: no memory is reached through that.
+pub const COMPARED: &str = "grad.compared";
 
 /// How cotangents pass through an op.
 pub enum Shape {
@@ -63,6 +65,7 @@ impl Shape {
 fn is_bookkeeping(ir: &Ir, op: Op) -> bool {
     is_allocation(ir, op)
         || is_alias(ir, op)
+        || op.attr(ir, COMPARED).is_some()
         || op.is::<memref::Dealloc>(ir)
         || op.is::<memref::Dim>(ir)
         || op.is::<memref::GetGlobal>(ir)
