@@ -2,6 +2,7 @@
 
 mod compile_errors;
 mod example;
+mod fuzzing;
 mod gradients;
 mod manual;
 mod print_and_parse;
