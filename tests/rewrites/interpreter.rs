@@ -145,3 +145,11 @@ fn a_host_supplies_functions() {
     let wrong = Interpreter::new(&ir).with_external("next", |_, _| Ok(Vec::new())).call(f, &[]);
     assert!(wrong.unwrap_err().message().contains("other types"));
 }
+
+#[test]
+fn bytecode_runs_and_a_mistyped_function_gets_a_suggestion() {
+    let text = "func.func @same(%x: f32) -> f32 { return %x : f32 }";
+    let bytes = Opt::new().run(["--emit-bytecode"], text).stdout;
+    assert_eq!(Opt::new().interpret(["-e=same", "-", "-inf"], bytes).stdout, b"-inf\n");
+    assert!(run(&["-e", "smae"], text).unwrap_err().contains("did you mean 'same'?"));
+}

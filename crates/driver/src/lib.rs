@@ -10,7 +10,9 @@ mod inspect;
 mod runner;
 mod session;
 mod stages;
+mod terminal;
 mod tool;
 mod value_names;
 
+pub use terminal::Progress;
 pub use tool::{Opt, Outcome};

@@ -1,117 +1,47 @@
 //! `plica-run`: reads MLIR, interprets one function and prints its results.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use plica_interpret::{Budget, Interpreter, find_function, show};
+use plica_bytecode::Reader;
+use plica_interpret::{Interpreter, find_function, show};
 use plica_ir::execute::{Elements, Lifetime, Memory, Stop};
 use plica_ir::interfaces::Callable;
 use plica_ir::number::Float;
 use plica_ir::semantics::Datum;
-use plica_ir::{Context, Diagnostic, Ir, Op, Type};
+use plica_ir::{Context, Diagnostic, Ir, Op, Type, did_you_mean};
 
-use crate::Opt;
 use crate::command::Command;
 use crate::diagnostics::{Fatal, Reporter};
 use crate::files::Input;
 use crate::tool::Process;
-
-const HELP: &str = "\
-Interprets a function of an MLIR file, and prints each result on a line.
-
-Usage: {} [OPTIONS] FILE|- [ARGUMENTS...]
-
-An argument is written like a constant without its type: 7, -2.5, true, poison, or [1, 2] for a
-vector, tensor or memref. The type may follow, as '[1, 2] : tensor<2xi8>', to give dynamic sizes.
-
-Options:
-  -e, --entry NAME      The function to run, by default main
-  --max-steps N         Stop after this many ops
-  --max-memory BYTES    Stop if buffers and calls take more than this, by default 2 GiB
-  --max-depth N         Stop if calls and regions nest more deeply, by default 100000
-  --count-steps         Write the number of ops that ran to standard error
-  --allow-unregistered-dialect
-                        Accept ops of unknown dialects, as long as none runs
-  -h, --help            Show this text
-";
-
-#[derive(Default)]
-struct Request {
-    file: Option<PathBuf>,
-    entry: Option<String>,
-    arguments: Vec<String>,
-    budget: Budget,
-    counts_steps: bool,
-    allows_unregistered: bool,
-    wants_help: bool,
-}
-
-impl Request {
-    fn parse(words: Vec<OsString>) -> Result<Self, String> {
-        let (mut request, mut words) = (Self::default(), words.into_iter());
-        while let Some(word) = words.next() {
-            let text = word.to_string_lossy().into_owned();
-            let (flag, attached) =
-                text.split_once('=').map_or((&*text, None), |(a, b)| (a, Some(b)));
-            let mut value = || {
-                let next = || words.next().map(|it| it.to_string_lossy().into_owned());
-                attached.map(String::from).or_else(next).ok_or(format!("'{flag}' needs a value"))
-            };
-            let mut count =
-                || value()?.parse::<usize>().map_err(|_| format!("'{flag}' needs a count"));
-            match flag {
-                "--max-steps" => request.budget.steps = count()? as u64,
-                "--max-memory" => request.budget.memory = count()?,
-                "--max-depth" => request.budget.depth = count()?,
-                "-e" | "--entry" => request.entry = Some(value()?),
-                "--count-steps" => request.counts_steps = true,
-                "--allow-unregistered-dialect" => request.allows_unregistered = true,
-                "-h" | "--help" => request.wants_help = true,
-                _ if flag.starts_with("--") => return Err(format!("there is no flag {flag:?}")),
-                _ if request.file.is_none() => request.file = Some(word.into()),
-                _ => request.arguments.push(text),
-            }
-        }
-        Ok(request)
-    }
-}
+use crate::{Opt, session};
 
 /// Runs the tool and tells whether it succeeded.
-pub fn run(tool: &Opt, arguments: Vec<OsString>, mut process: Process) -> bool {
-    obey(tool, arguments, &mut process).unwrap_or_else(|message| {
-        _ = process.stderr.write_all(Fatal::Other(message).render(process.name).as_bytes());
-        false
-    })
-}
-
-fn obey(tool: &Opt, arguments: Vec<OsString>, process: &mut Process) -> Result<bool, String> {
-    let request = Request::parse(arguments)?;
-    if request.wants_help {
-        return Ok(process.stdout.write_all(HELP.replace("{}", process.name).as_bytes()).is_ok());
-    }
-    let file = request.file.as_deref().ok_or("name a file, or - for the standard input")?;
+pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
+    let missing = || String::from("name a file, or - for the standard input");
+    let file = command.input.as_deref().ok_or_else(missing)?;
     let input = Input::read(Some(file), process.stdin)?;
     let registry = tool.registry();
     let registry =
-        if request.allows_unregistered { registry.allow_unregistered() } else { registry };
+        if command.allow_unregistered { registry.allow_unregistered() } else { registry };
     let mut ir = Ir::new(&Context::new(registry));
 
-    let (output, command) = (Mutex::default(), Command::default());
-    let mut reporter = Reporter::new(&command, &input, process.stderr);
-    let outcome = match ir.parse_file(&input.name, &input.text) {
-        Ok(module) => interpret(&ir, module, &request, &output)?,
+    let output = Mutex::default();
+    let mut reporter = Reporter::new(command, &input, process.stderr, process.stderr_is_screen);
+    let parsed = match input.is_bytecode() {
+        true => Reader::new(&ir.context().clone(), &input.name, &input.text)
+            .and_then(|reader| reader.read_module(&mut ir))
+            .and_then(|module| module.verify(&ir).map(|()| module)),
+        false => ir.parse_file(&input.name, &input.text),
+    };
+    let outcome = match parsed {
+        Ok(module) => interpret(&ir, module, command, &output)?,
         Err(error) => Err(error),
     };
     let output = output.into_inner().unwrap_or_else(PoisonError::into_inner);
-    match process.stdout.write_all(output.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            return Err(format!("cannot write the output: {error}"));
-        }
-        _ => {}
-    }
+    session::written(command, process.stdout.write_all(output.as_bytes()))?;
     match outcome {
-        Ok(steps) if request.counts_steps => reporter.log(&format!("{steps} steps\n")),
+        Ok(steps) if command.count_steps => reporter.log(&format!("{steps} steps\n")),
         Ok(_) => {}
         Err(error) => reporter.report(&error),
     }
@@ -122,21 +52,25 @@ fn obey(tool: &Opt, arguments: Vec<OsString>, process: &mut Process) -> Result<b
 fn interpret(
     ir: &Ir,
     module: Op,
-    request: &Request,
+    command: &Command,
     output: &Mutex<String>,
 ) -> Result<Result<u64, Diagnostic>, String> {
-    let name = request.entry.as_deref().unwrap_or("main").trim_start_matches('@');
-    let function =
-        find_function(ir, module, name).ok_or(format!("there is no function {name:?}"))?;
+    let name = command.entry.as_deref().unwrap_or("main").trim_start_matches('@');
+    let function = find_function(ir, module, name).ok_or_else(|| {
+        let functions = module.walk(ir).filter(|op| op.parent(ir) == Some(module));
+        let names = functions.filter_map(|op| op.as_function(ir)?.symbol_name(ir)?.as_bytes(ir));
+        let hint = did_you_mean(name, names.map(|name| name.escape_ascii().to_string()));
+        format!("there is no function {name:?}{hint}")
+    })?;
     let types =
         function.interface::<dyn Callable>(ir).map_or(&[][..], |it| it.signature(ir).inputs);
-    let (wanted, given) = (types.len(), request.arguments.len());
+    let (wanted, given) = (types.len(), command.arguments.len());
     if wanted != given {
         return Err(format!("the function {name:?} takes {wanted} arguments, not {given}"));
     }
 
     let print = |text: &str| output.lock().unwrap_or_else(PoisonError::into_inner).push_str(text);
-    let mut interpreter = Interpreter::new(ir).with_budget(request.budget);
+    let mut interpreter = Interpreter::new(ir).with_budget(command.budget);
     for (name, text) in PRINTERS {
         interpreter = interpreter.with_external(name, move |memory, values| {
             values.iter().for_each(|value| print(&show(ir, memory, value)));
@@ -145,7 +79,7 @@ fn interpret(
         });
     }
     let mut arguments = Vec::new();
-    for (text, &ty) in request.arguments.iter().zip(types) {
+    for (text, &ty) in command.arguments.iter().zip(types) {
         let value = argument(ir, interpreter.memory(), text, ty);
         arguments
             .push(value.ok_or_else(|| format!("{text:?} is no value of type {}", ty.display(ir)))?);
@@ -185,6 +119,7 @@ fn argument(cx: &Context, memory: &mut Memory, text: &str, ty: Type) -> Option<D
     };
     let written = written.display(cx).to_string();
     let (value, given) = text.split_once(" : ").unwrap_or((text, &written));
+    let value = if ty.element(cx).is_float() { with_decimal_points(value) } else { value.into() };
     let forms = [format!("{value} : {given}"), format!("dense<{value}> : {given}"), text.into()];
     let suits = |attr: &plica_ir::Attribute| match attr.ty(cx) {
         Some(own) if ty.is_shaped(cx) => {
@@ -202,4 +137,14 @@ fn argument(cx: &Context, memory: &mut Memory, text: &str, ty: Type) -> Option<D
     let buffer = memory.allocate(elements.ty.shape(cx)?, Lifetime::Heap).ok()?;
     memory.write(&buffer, (0..).map(|position| elements.get(position).clone())).ok()?;
     Some(buffer.into())
+}
+
+/// MLIR takes `[1., 2.]` for floats, but not `[1, 2]`.
+fn with_decimal_points(list: &str) -> String {
+    let pointed = |piece: &str| {
+        let number = piece.trim_end_matches([',', ']', ' ']);
+        let is_whole = number.trim_start_matches(['[', ' ']).parse::<i128>().is_ok();
+        [number, if is_whole { "." } else { "" }, &piece[number.len()..]].concat()
+    };
+    list.split_inclusive(',').map(pointed).collect()
 }

@@ -1,45 +1,32 @@
-//! One run of the tool, from its arguments to its exit status.
+//! One run of the tool, from its input to its output.
 
-use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use plica_rewrite::pass::Pipeline;
 
 use crate::Opt;
-use crate::command::{Command, SPLIT_MARKER, help};
+use crate::command::{Command, SPLIT_MARKER};
 use crate::diagnostics::{Fatal, Reporter};
 use crate::files::{self, Input, Output};
-use crate::inspect::Profile;
+use crate::inspect::{Check, Profile};
 use crate::stages::{Stages, Unit};
 use crate::tool::Process;
 
 /// Runs the tool and tells whether it succeeded.
-pub fn run(tool: &Opt, arguments: Vec<OsString>, mut process: Process) -> bool {
-    let command = Command::parse(arguments, tool.passes()).map_err(Fatal::Other);
-    command.and_then(|command| obey(tool, &command, &mut process)).unwrap_or_else(|fatal| {
-        _ = process.stderr.write_all(fatal.render(process.name).as_bytes());
-        false
-    })
-}
-
-fn obey(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
-    if let Some(query) = &command.query {
-        let answer = help::answer(query, process.name, tool).map_err(Fatal::Other)?;
-        return written(command, process.stdout.write_all(answer.as_bytes())).map(|()| true);
-    }
+pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
     let pipeline = pipeline(tool, command)?;
     let mut stages = Stages {
         tool,
         command,
         profile: Profile::start(),
         counts: Arc::default(),
-        check: Arc::default(),
+        check: Arc::new(Check::new(process.stderr_is_screen)),
     };
     let read = || Input::read(command.input.as_deref(), process.stdin);
     let input = stages.profile.time("Input", read).map_err(Fatal::Other)?;
     let mut output = Output::new(command.output.as_deref(), process.stdout);
-    let mut reporter = Reporter::new(command, &input, process.stderr);
+    let mut reporter = Reporter::new(command, &input, process.stderr, process.stderr_is_screen);
 
     // A piece is printed when the next one is reached, and the last after the input is freed.
     let mut unit = None;
@@ -84,7 +71,7 @@ fn print_with_marker(
 }
 
 /// A closed pipe is no fault: whoever reads the output has seen enough.
-fn written(command: &Command, outcome: io::Result<()>) -> Result<(), Fatal> {
+pub fn written(command: &Command, outcome: io::Result<()>) -> Result<(), Fatal> {
     match (outcome, &command.output) {
         (Ok(()), _) => Ok(()),
         (Err(error), _) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

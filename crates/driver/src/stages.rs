@@ -47,6 +47,7 @@ impl Stages<'_> {
         let stored = self.command.run_reproducer.then(|| self.stored_pipeline(&mut unit.ir));
         let stored = stored.transpose()?;
         let pipeline = stored.as_ref().unwrap_or(pipeline);
+        check_anchors(&unit.ir, pipeline)?;
         if self.command.dump_pipeline {
             reporter.log(&format!("{pipeline:#}\n"));
         }
@@ -158,7 +159,11 @@ impl Stages<'_> {
         }
 
         let revision = ir.revision();
-        let outcome = manager.run(pipeline, ir, *root, &mut |message| reporter.send(message));
+        let outcome = manager.run(pipeline, ir, *root, &mut |message| {
+            self.check.clear_progress();
+            reporter.send(message);
+        });
+        self.check.clear_progress();
         let wrong_pass = self.check.take_failure().inspect(|error| reporter.report(error));
         if outcome.is_err() || wrong_pass.is_some() {
             if let Some(path) = &command.crash_reproducer {
@@ -172,6 +177,17 @@ impl Stages<'_> {
         let is_verified = verify_each || ir.revision() == revision;
         Ok(is_verified || root.verify(ir).inspect_err(|error| reporter.report(error)).is_ok())
     }
+}
+
+/// A pipeline for a mistyped op would silently do nothing.
+fn check_anchors(cx: &Context, pipeline: &Pipeline) -> Result<(), Fatal> {
+    let is_ours = |name: &&str| {
+        name.split_once('.')
+            .is_some_and(|(dialect, _)| cx.registry().has_dialect(dialect.as_bytes()))
+    };
+    let mut anchors = pipeline.anchors().into_iter().filter(is_ours);
+    let checked = anchors.try_for_each(|name| cx.admitted_op(name.as_bytes()).map(drop));
+    checked.map_err(|problem| Fatal::Other(format!("in the pipeline, {problem}")))
 }
 
 /// If the `first` fault is in a function or another isolated op, the first of each such op.

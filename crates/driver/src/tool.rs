@@ -10,7 +10,9 @@ use std::{env, panic, process};
 use plica_ir::{Dialect, Registry};
 use plica_rewrite::pass::{AnyPass, PassRegistry};
 
-use crate::{files, runner, session};
+use crate::command::{Command, Kind, help};
+use crate::diagnostics::Fatal;
+use crate::{files, runner, session, terminal};
 
 /// A tool like `plica-opt`, with all of its flags.
 ///
@@ -44,12 +46,12 @@ pub(crate) struct Process<'a> {
     pub stdin: &'a mut dyn Read,
     pub stdout: &'a mut dyn Write,
     pub stderr: &'a mut dyn Write,
+    /// Whether a person reads the standard output and the standard error on a terminal.
+    pub stdout_is_screen: bool,
+    pub stderr_is_screen: bool,
     /// Whether the process ends with the run, so that freeing the IR would be wasted time.
     pub is_ending: bool,
 }
-
-/// One run of a tool, which tells whether it succeeded.
-type Entry = fn(&Opt, Vec<OsString>, Process) -> bool;
 
 impl Default for Opt {
     fn default() -> Self {
@@ -73,7 +75,8 @@ impl From<&Opt> for Opt {
 impl Opt {
     /// The stock tool.
     pub fn new() -> Self {
-        Self { registrations: Vec::new(), passes: plica_transforms::passes() }
+        let passes = plica_transforms::passes().with_heading("Passes of this tool");
+        Self { registrations: Vec::new(), passes }
     }
 
     /// Adds the dialect that `dialect` makes.
@@ -112,15 +115,15 @@ impl Opt {
 
     /// Runs the tool with the arguments and streams of the process, and ends the process.
     pub fn main(self) -> ! {
-        self.start(session::run)
+        self.start(Kind::Optimizer)
     }
 
     /// Like [`main`](Self::main), but as a tool like `plica-run` for the same dialects.
     pub fn interpreter_main(self) -> ! {
-        self.start(runner::run)
+        self.start(Kind::Interpreter)
     }
 
-    fn start(self, run: Entry) -> ! {
+    fn start(self, kind: Kind) -> ! {
         show_only_the_first_panic();
         let mut arguments = env::args_os();
         let path = arguments.next().unwrap_or_default();
@@ -130,9 +133,11 @@ impl Opt {
             stdin: &mut io::stdin(),
             stdout: &mut *files::unbuffered_stdout(),
             stderr: &mut io::stderr(),
+            stdout_is_screen: terminal::is_screen(&io::stdout()),
+            stderr_is_screen: terminal::is_screen(&io::stderr()),
             is_ending: true,
         };
-        process::exit(if run(&self, arguments.collect(), process) { 0 } else { 1 })
+        process::exit(if self.obey(kind, arguments.collect(), process) { 0 } else { 1 })
     }
 
     /// Runs the tool in this process, with `input` as its standard input.
@@ -141,7 +146,7 @@ impl Opt {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         input: impl AsRef<[u8]>,
     ) -> Outcome {
-        self.capture("plica-opt", session::run, arguments, input)
+        self.capture("plica-opt", Kind::Optimizer, arguments, input)
     }
 
     /// Like [`run`](Self::run), but as `plica-run`.
@@ -150,13 +155,13 @@ impl Opt {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         input: impl AsRef<[u8]>,
     ) -> Outcome {
-        self.capture("plica-run", runner::run, arguments, input)
+        self.capture("plica-run", Kind::Interpreter, arguments, input)
     }
 
     fn capture(
         &self,
         name: &str,
-        run: Entry,
+        kind: Kind,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         input: impl AsRef<[u8]>,
     ) -> Outcome {
@@ -166,10 +171,28 @@ impl Opt {
             stdin: &mut input.as_ref(),
             stdout: &mut stdout,
             stderr: &mut stderr,
+            stdout_is_screen: false,
+            stderr_is_screen: false,
             is_ending: false,
         };
-        let success = run(self, arguments.into_iter().map(Into::into).collect(), process);
+        let success = self.obey(kind, arguments.into_iter().map(Into::into).collect(), process);
         Outcome { success, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() }
+    }
+
+    /// Does what the arguments say, and tells whether that succeeded.
+    fn obey(&self, kind: Kind, arguments: Vec<OsString>, mut process: Process) -> bool {
+        let mut command = Command { kind, ..Command::default() };
+        let outcome = match (command.read(arguments, &self.passes), &command.query, kind) {
+            (Err(message), ..) => Err(Fatal::Other(message)),
+            (_, Some(query), _) => help::answer(query, self, &command, &mut process).map(|()| true),
+            (.., Kind::Optimizer) => session::run(self, &command, &mut process),
+            (.., Kind::Interpreter) => runner::run(self, &command, &mut process),
+        };
+        outcome.unwrap_or_else(|fatal| {
+            let has_colour = terminal::has_colour(process.stderr_is_screen, command.colour);
+            _ = process.stderr.write_all(fatal.render(process.name, has_colour).as_bytes());
+            false
+        })
     }
 }
 

@@ -273,13 +273,60 @@ fn stripping_reaches_block_arguments() {
 
 #[test]
 fn help_lists_flags_passes_and_dialects() {
-    let help = output("-h", "?");
-    for line in ["\nOutput:\n  -o <file> ", "\n  --tag ", "top-down=<bool>", "Available Dialects: "]
-    {
+    let help = output("--help=all", "?");
+    for line in [
+        "\nOutput:\n  -o <file> ",
+        "\nPasses of this tool:\n  --comment ",
+        "top-down=<bool>",
+        "\nDialects:\n",
+    ] {
         assert!(help.contains(line), "{line}");
     }
     assert!(output("--dialect-reference builtin", "").contains("builtin.module"));
-    assert!(help.lines().all(|line| line.len() <= 100));
+    assert!(help.lines().all(|line| line.len() <= 80));
+}
+
+#[test]
+fn the_short_help_names_every_pass_and_one_can_be_asked_about() {
+    let help = output("-h", "");
+    assert!(help.lines().count() < 70 && help.lines().all(|line| line.len() <= 80), "{help}");
+    let words: Vec<_> = help.split_whitespace().filter_map(|it| it.strip_prefix("--")).collect();
+    assert!(tool().passes().passes().iter().all(|pass| words.contains(&pass.name())));
+    assert!(output("--help=inline", "").contains("max-growth=<count>"));
+    assert!(output("--help=--run-reproducer", "").starts_with("  --run-reproducer "));
+    assert!(error("--help=inlime", "").contains("did you mean '--inline'?"));
+}
+
+#[test]
+fn a_pipeline_for_a_mistyped_op_is_refused() {
+    let complaint = error("-p builtin.module(builtin.modle(tag))", OP);
+    assert!(complaint.contains("did you mean 'builtin.module'?"), "{complaint}");
+    assert_eq!(output("-p builtin.module(y.op(tag))", OP), PRINTED);
+}
+
+#[test]
+fn the_interpreter_suggests_flags() {
+    let complaint = tool().interpret(["--max-step=3", "-"], "").stderr;
+    assert!(complaint.contains("did you mean '--max-steps'?"), "{complaint}");
+}
+
+#[test]
+fn colours_need_a_terminal_or_the_flag() {
+    for flags in ["--refuse", "--no-such-flag"] {
+        assert!(!error(flags, OP).contains('\x1b'));
+        assert!(error(&format!("--color {flags}"), OP).contains("\x1b[31merror:\x1b[0m"));
+    }
+}
+
+#[test]
+fn an_error_in_inlined_code_names_the_calls() {
+    let text = r#"module {} loc(callsite(callsite("a":1:2 at "b":3:4) at "c":5:6))"#;
+    let calls = "\nb:3:4: note: called from here\nc:5:6: note: called from here\n";
+    assert_eq!(
+        error("--refuse", text),
+        format!("a:1:2: error: 'builtin.module' op is refused{calls}")
+    );
+    assert!(!error("--refuse --mlir-disable-diagnostic-notes", text).contains("note"));
 }
 
 #[test]

@@ -57,7 +57,7 @@ pub use constraint::TypeConstraint;
 pub use context::Context;
 pub use declare::traits::*;
 pub use declare::{Field, InferTypes, NameValues, OpDef, OpType, Verify};
-pub use diagnostic::{Diagnostic, Position, Severity};
+pub use diagnostic::{Diagnostic, Position, Severity, Snippet, did_you_mean};
 pub use dominance::{Dominance, DominatorTree};
 pub use equivalence::Equivalence;
 pub use fold::{Edit, Fold, FoldContext, Folded, Replacement};

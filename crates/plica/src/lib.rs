@@ -6,10 +6,12 @@
 //! |---|---|
 //! | `func`, `arith` and so on | that dialect, in [`dialects`]; `all-dialects` has them all |
 //! | `bytecode` | MLIR's binary format, in `bytecode` |
-//! | `driver` | `Opt`, which makes a tool like `plica-opt`, and the stock passes in `transforms` |
+//! | `passes` | in `transforms`, the passes for any dialect and those that lower the stock ones |
+//! | `loops` | schedules and the passes that simplify loops and buffers, in `transforms` |
 //! | `grad` | differentiation, in `transforms` |
 //! | `interpret` | the interpreter, in `interpret` |
-//! | `testing` | snapshot helpers, `check_rewrites` and the program generator, in `testing` |
+//! | `driver` | `Opt`, which makes a tool like `plica-opt`; it brings `bytecode`, `interpret` and `passes` |
+//! | `testing` | snapshot helpers, `check_rewrites` and the program generator, in `testing`; it brings `driver` |
 //! | `harness` | `testing::run_directory`, which makes each `.mlir` file a test of its own |
 //!
 //! All but `harness` are on by default.
@@ -29,7 +31,7 @@ pub use plica_rewrite::__macro;
 pub use plica_rewrite::pass;
 #[cfg(feature = "testing")]
 pub use plica_testing as testing;
-#[cfg(feature = "driver")]
+#[cfg(feature = "passes")]
 pub use plica_transforms as transforms;
 
 /// What it takes to declare ops, types and attributes, and to write folds, patterns and passes.

@@ -14,9 +14,9 @@ mod lower;
 mod mem2reg;
 mod op_graph;
 mod sccp;
-#[cfg(feature = "affine")]
+#[cfg(feature = "loops")]
 pub mod schedule;
-#[cfg(feature = "affine")]
+#[cfg(feature = "loops")]
 mod simplify;
 mod strip_debug_info;
 mod symbol_dce;
@@ -35,22 +35,15 @@ pub use mem2reg::Mem2Reg;
 pub use op_graph::ViewOpGraph;
 use plica_rewrite::pass::PassRegistry;
 pub use sccp::Sccp;
-#[cfg(feature = "affine")]
+#[cfg(feature = "loops")]
 pub use simplify::*;
 pub use strip_debug_info::StripDebugInfo;
 pub use symbol_dce::SymbolDce;
 
-/// Every stock pass.
-#[rustfmt::skip]
+/// Every stock pass whose Cargo feature is on.
 pub fn passes() -> PassRegistry {
-    let passes = lower::passes();
-    #[cfg(feature = "grad")]
-    let passes = passes.with(Grad::default());
-    #[cfg(feature = "affine")]
-    let passes = schedule::add_passes(passes);
-    #[cfg(feature = "affine")]
-    let passes = simplify::add_passes(passes);
-    passes
+    let passes = PassRegistry::new()
+        .with_heading("Passes for any dialect")
         .with(Canonicalize::default())
         .with(ControlFlowSink)
         .with(Cse)
@@ -62,5 +55,13 @@ pub fn passes() -> PassRegistry {
         .with(Sccp)
         .with(StripDebugInfo)
         .with(SymbolDce)
-        .with(ViewOpGraph::default())
+        .with(ViewOpGraph::default());
+    let passes = lower::add_passes(passes.with_heading("Passes that lower"));
+    #[cfg(feature = "loops")]
+    let passes = simplify::add_passes(passes.with_heading("Passes that simplify loop programs"));
+    #[cfg(feature = "loops")]
+    let passes = schedule::add_passes(passes.with_heading("Passes that rearrange loops"));
+    #[cfg(feature = "grad")]
+    let passes = passes.with_heading("Passes that differentiate").with(Grad::default());
+    passes
 }

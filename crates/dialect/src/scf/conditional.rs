@@ -26,6 +26,26 @@ pub struct If {
 }
 
 impl If {
+    /// Creates a conditional whose branches `fill` builds. It is told whether the condition holds,
+    /// and returns the values to yield. Those of the first branch give the types of the results.
+    pub fn build<Yielded: IntoIterator<Item = Value>>(
+        b: &mut Builder,
+        condition: Value,
+        mut fill: impl FnMut(&mut Builder, bool) -> Yielded,
+    ) -> Self {
+        let op = Self::create(b, condition, []);
+        for (region, holds) in [(op.then_region(b), true), (op.else_region(b), false)] {
+            let block = region.add_block(b, []);
+            let inside = &mut b.at_end(block);
+            let yielded = fill(inside, holds);
+            Yield::create(inside, yielded);
+        }
+        let types: SmallVec<[Type; 4]> =
+            terminator_of(b, op.then_block(b)).operands(b).types().collect();
+        op.add_results(b, &types);
+        op
+    }
+
     /// The block that runs if the condition holds.
     pub fn then_block(self, ir: &Ir) -> Block {
         block_of(ir, self.then_region(ir))

@@ -1,8 +1,9 @@
 //! The table of flags, which both the reader and the help go by.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use super::{Command, Query, SPLIT_MARKER};
+use super::{Command, Kind, Query, SPLIT_MARKER};
 use crate::diagnostics::Strictness;
 
 pub struct Flag {
@@ -10,6 +11,8 @@ pub struct Flag {
     pub names: &'static [&'static str],
     pub takes: Takes,
     pub help: &'static str,
+    /// Whether the short help lists it.
+    pub is_common: bool,
 }
 
 /// What follows a flag, as the help shows it, and where that goes.
@@ -29,7 +32,11 @@ pub enum Takes {
 type Setter = fn(&mut Command, &str) -> Result<(), &'static str>;
 
 const fn flag(names: &'static [&'static str], takes: Takes, help: &'static str) -> Flag {
-    Flag { names, takes, help }
+    Flag { names, takes, help, is_common: false }
+}
+
+const fn common(names: &'static [&'static str], takes: Takes, help: &'static str) -> Flag {
+    Flag { names, takes, help, is_common: true }
 }
 
 macro_rules! switch {
@@ -48,13 +55,23 @@ macro_rules! value {
     };
 }
 
+/// A flag that sets a part of the interpreter's budget.
+macro_rules! budget {
+    ($placeholder:literal, $field:ident) => {
+        Takes::Text($placeholder, |command, text| {
+            command.budget.$field = count(text)?;
+            Ok(())
+        })
+    };
+}
+
 type Read<T> = Result<T, &'static str>;
 
 fn text(text: &str) -> Read<String> {
     Ok(text.into())
 }
 
-fn count(text: &str) -> Read<usize> {
+fn count<T: FromStr>(text: &str) -> Read<T> {
     text.parse().map_err(|_| "a count")
 }
 
@@ -63,7 +80,11 @@ fn limit(text: &str) -> Read<u64> {
 }
 
 fn reference(dialect: &str) -> Read<Query> {
-    Ok(Query::Reference(dialect.into()))
+    Ok(Query::DialectReference(dialect.into()))
+}
+
+fn help(topic: &str) -> Read<Query> {
+    Ok(Query::Help(topic.into()))
 }
 
 fn bytecode_version(text: &str) -> Read<u64> {
@@ -100,29 +121,59 @@ fn add_names(names: &mut Vec<String>, list: &str) -> Read<()> {
     Ok(())
 }
 
-/// The flags, under their headings.
+/// Flags under their headings.
+type Groups = &'static [(&'static str, &'static [Flag])];
+
+const HELP: Flag = common(
+    &["help", "h"],
+    value!(OptionalText "all|name", query = help),
+    "Print help, on all or on one flag or pass",
+);
+const VERSION: Flag = common(&["version"], Takes::Query(Query::Version), "Print the version");
+const COLOUR: Flag = flag(
+    &["color"],
+    Takes::Switch(|command, on| command.colour = Some(on)),
+    "Use colours, or with =false none, even on a terminal",
+);
+
 #[rustfmt::skip]
-pub const GROUPS: &[(&str, &[Flag])] = &[
+const INTERPRETER: Groups = &[
+    ("Running", &[
+        common(&["entry", "e"], value!(Text "name", entry = text), "The function to run [main]"),
+        common(&["allow-unregistered-dialect"], switch!(allow_unregistered),
+            "Accept unknown dialects, if no op of theirs runs"),
+        common(&["count-steps"], switch!(count_steps), "Tell standard error how many ops ran"),
+    ]),
+    ("Limits", &[
+        common(&["max-steps"], budget!("count", steps), "The most ops to run"),
+        common(&["max-memory"], budget!("bytes", memory), "The most for buffers and calls [2 GiB]"),
+        common(&["max-depth"], budget!("count", depth), "The deepest calls and regions [100000]"),
+    ]),
+    ("About this tool", &[HELP, VERSION, COLOUR]),
+];
+
+#[rustfmt::skip]
+const OPTIMIZER: Groups = &[
     ("Input", &[
-        flag(&["allow-unregistered-dialect"], switch!(allow_unregistered),
-            "Pass on ops, types and attributes of unknown dialects"),
-        flag(&["split-input-file"], value!(OptionalText "marker", split_marker = marker),
-            "Treat each piece between `// -----` lines as a file"),
+        common(&["allow-unregistered-dialect"], switch!(allow_unregistered),
+            "Let unknown dialects through, in generic form"),
+        common(&["split-input-file"], value!(OptionalText "marker", split_marker = marker),
+            "Split the input at each `// -----`"),
         flag(&["no-implicit-module"], switch!(no_implicit_module),
             "Read one op, and put no module around it"),
     ]),
     ("Output", &[
-        flag(&["o"], Takes::Path(|command| &mut command.output),
+        common(&["o"], Takes::Path(|command| &mut command.output),
             "Write to a file, which changes only on success"),
         flag(&["output-split-marker"], value!(Text "marker", output_split_marker = text),
             "The line between the pieces of split output"),
-        flag(&["emit-bytecode"], switch!(emit_bytecode),
+        common(&["emit-bytecode"], switch!(emit_bytecode),
             "Write bytecode instead of text"),
         flag(&["emit-bytecode-version"], value!(Text "0..6", bytecode_version = bytecode_version),
             "Write an older version of bytecode"),
-        flag(&["mlir-print-op-generic"], switch!(print.generic),
+        common(&["mlir-print-op-generic"], switch!(print.generic),
             "Print every op in the generic form"),
-        flag(&["mlir-print-debuginfo"], switch!(print.debug_info),
+        common(&["mlir-print-debuginfo"], switch!(print.debug_info),
             "Print locations"),
         flag(&["mlir-print-local-scope"], switch!(print.local_scope),
             "Print no aliases"),
@@ -138,17 +189,17 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Give values the names that they have in the input"),
     ]),
     ("Running passes", &[
-        flag(&["pass-pipeline", "p"], value!(Text "pipeline", pipeline = text),
-            "Run a pipeline, as 'builtin.module(func.func(cse))'"),
+        common(&["pass-pipeline", "p"], value!(Text "pipeline", pipeline = text),
+            "Run passes, as 'builtin.module(func.func(cse))'"),
         flag(&["verify-each"], Takes::Switch(|command, on| command.skip_verify_each = !on),
             "Verify after each pass that changes the IR (unless =false)"),
         flag(&["mlir-disable-threading"], switch!(single_threaded),
             "Use one thread; the output is the same"),
     ]),
     ("Diagnostics and checks", &[
-        flag(&["verify-diagnostics"],
+        common(&["verify-diagnostics"],
             value!(OptionalText "all|only-expected", verify_diagnostics = strictness),
-            "Match diagnostics with `expected-error {{...}}` comments"),
+            "Match errors with `expected-error` comments"),
         flag(&["verify-roundtrip"], switch!(verify_roundtrip),
             "Check that the input survives printing and parsing"),
         flag(&["mlir-diagnostic-verbosity-level"], Takes::Text("errors|warnings|remarks", verbosity),
@@ -167,7 +218,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Print the IR after these passes"),
         flag(&["mlir-print-ir-before-all"], switch!(dump.before_all),
             "Print the IR before each pass"),
-        flag(&["mlir-print-ir-after-all"], switch!(dump.after_all),
+        common(&["mlir-print-ir-after-all"], switch!(dump.after_all),
             "Print the IR after each pass"),
         flag(&["mlir-print-ir-after-change"], switch!(dump.only_changes),
             "Print the IR after a pass only if it changed"),
@@ -177,13 +228,13 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Print the whole module, not just the op of the pass"),
         flag(&["dump-pass-pipeline"], switch!(dump_pipeline),
             "Print the pipeline, with all its options"),
-        flag(&["trace-rewrites"], switch!(trace_rewrites),
-            "Print each fold and pattern, with the ops before and after"),
-        flag(&["check-rewrites"], switch!(check_rewrites),
-            "Run each function before and after each rewrite and pass, and stop at a difference"),
+        common(&["trace-rewrites"], switch!(trace_rewrites),
+            "Print what each fold and pattern changed"),
+        common(&["check-rewrites"], switch!(check_rewrites),
+            "Stop at a rewrite or pass that changes a result"),
         flag(&["count-rewrites"], switch!(count_rewrites),
             "Count how often each fold and pattern fired"),
-        flag(&["mlir-timing"], switch!(timing),
+        common(&["mlir-timing"], switch!(timing),
             "Report the time of each phase and pass"),
         flag(&["mlir-pass-statistics"], switch!(statistics),
             "Report what each pass counted"),
@@ -200,17 +251,47 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             "Run the pipeline that the input file holds"),
     ]),
     ("About this tool", &[
-        flag(&["help", "h"], Takes::Query(Query::Help), "Print this help"),
-        flag(&["version"], Takes::Query(Query::Version), "Print the version"),
+        HELP,
+        VERSION,
+        COLOUR,
         flag(&["show-dialects"], Takes::Query(Query::Dialects), "List the dialects"),
         flag(&["dialect-reference"], value!(Text "dialect", query = reference),
             "Print a dialect's reference page, as Markdown"),
-        flag(&["list-passes"], Takes::Query(Query::Passes), "List the passes and their options"),
+        common(&["list-passes"], Takes::Query(Query::Passes), "List the passes and their options"),
+        flag(&["pass-reference"], Takes::Query(Query::PassReference),
+            "Print the reference page of the passes, as Markdown"),
     ]),
 ];
 
-pub fn all() -> impl Iterator<Item = &'static Flag> {
-    GROUPS.iter().flat_map(|(_, flags)| *flags)
+impl Kind {
+    pub fn groups(self) -> Groups {
+        match self {
+            Self::Optimizer => OPTIMIZER,
+            Self::Interpreter => INTERPRETER,
+        }
+    }
+
+    pub fn flags(self) -> impl Iterator<Item = &'static Flag> {
+        self.groups().iter().flat_map(|(_, flags)| *flags)
+    }
+
+    pub fn flag(self, name: &str) -> Option<&'static Flag> {
+        self.flags().find(|flag| flag.names.contains(&name))
+    }
+}
+
+impl Flag {
+    /// The names, and what follows them.
+    pub fn usage(&self) -> String {
+        let names: Vec<_> = self.names.iter().rev().map(|name| dashed(name)).collect();
+        let value = match self.takes {
+            Takes::Switch(_) | Takes::Query(_) => String::new(),
+            Takes::Text(placeholder, _) => format!(" <{placeholder}>"),
+            Takes::OptionalText(placeholder, _) => format!("[=<{placeholder}>]"),
+            Takes::Path(_) => " <file>".into(),
+        };
+        names.join(", ") + &value
+    }
 }
 
 /// A name with its dashes, as the help writes it.

@@ -3,9 +3,11 @@
 mod flags;
 pub mod help;
 mod parse;
+mod reference;
 
 use std::path::PathBuf;
 
+use plica_interpret::Budget;
 use plica_ir::text::PrintFlags;
 use plica_rewrite::pass::AnyPass;
 
@@ -15,10 +17,22 @@ use crate::inspect::DumpSettings;
 /// The line between the pieces of a split file, unless a flag gives another.
 pub const SPLIT_MARKER: &str = "// -----";
 
+/// Which tool is meant.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// One like `plica-opt`.
+    #[default]
+    Optimizer,
+    /// One like `plica-run`.
+    Interpreter,
+}
+
 /// Everything that the command line says.
 #[derive(Default)]
 pub struct Command {
+    pub kind: Kind,
     pub query: Option<Query>,
+    pub colour: Option<bool>,
 
     /// `None` and `-` are the standard streams.
     pub input: Option<PathBuf>,
@@ -55,15 +69,23 @@ pub struct Command {
     pub crash_reproducer: Option<PathBuf>,
     pub local_reproducer: bool,
     pub run_reproducer: bool,
+
+    /// The function to interpret.
+    pub entry: Option<String>,
+    pub arguments: Vec<String>,
+    pub budget: Budget,
+    pub count_steps: bool,
 }
 
 /// A question about the tool, which is answered without reading any input.
 #[derive(Clone)]
 pub enum Query {
-    Help,
+    /// About the flag or pass with this name, about `all`, or with no name the most common.
+    Help(String),
     Version,
     Dialects,
     Passes,
+    PassReference,
     /// The reference page of the dialect with this name.
-    Reference(String),
+    DialectReference(String),
 }

@@ -2,43 +2,52 @@
 
 use std::ffi::{OsStr, OsString};
 
-use plica_rewrite::pass::{AnyPass, OptionValue, PassRegistry, did_you_mean};
+use plica_ir::did_you_mean;
+use plica_rewrite::pass::{AnyPass, OptionValue, PassRegistry};
 
-use super::Command;
-use super::flags::{self, Takes, dashed};
+use super::flags::{Takes, dashed};
+use super::{Command, Kind};
 
 impl Command {
     /// Reads the arguments, or says what is wrong with them.
-    pub fn parse(arguments: Vec<OsString>, passes: &PassRegistry) -> Result<Self, String> {
-        let mut command = Self::default();
+    pub fn read(&mut self, arguments: Vec<OsString>, passes: &PassRegistry) -> Result<(), String> {
         let mut arguments = arguments.into_iter();
         while let Some(argument) = arguments.next() {
             if argument == "--" {
-                arguments.try_for_each(|path| command.set_input(path))?;
+                arguments.try_for_each(|word| self.add_word(word))?;
             } else if argument.len() > 1 && argument.as_encoded_bytes().starts_with(b"-") {
                 let text = utf8(&argument)?;
                 let flag = text.strip_prefix("--").unwrap_or(&text[1..]);
                 let (name, value) =
                     flag.split_once('=').map_or((flag, None), |(n, v)| (n, Some(v)));
-                command.apply(name, value, &mut arguments, passes)?;
+                // A function's argument may be negative.
+                let may_be_word = self.kind == Kind::Interpreter && !text.starts_with("--");
+                if may_be_word && self.kind.flag(name).is_none() {
+                    self.add_word(argument)?;
+                } else {
+                    self.apply(name, value, &mut arguments, passes)?;
+                }
             } else {
-                command.set_input(argument)?;
+                self.add_word(argument)?;
             }
         }
-        command.print.location_names |= command.keep_value_names;
-        command.check(passes)?;
-        Ok(command)
+        self.print.location_names |= self.keep_value_names;
+        self.check(passes)
     }
 
-    fn set_input(&mut self, path: OsString) -> Result<(), String> {
-        match self.input.replace(path.clone().into()) {
-            None => Ok(()),
-            Some(first) => Err(format!(
-                "there can be only one input file, but both '{}' and '{}' are given",
-                first.display(),
-                path.display()
-            )),
+    /// Takes what is no flag: the input, and then the arguments of the function to run.
+    fn add_word(&mut self, word: OsString) -> Result<(), String> {
+        match (&self.input, self.kind) {
+            (None, _) => self.input = Some(word.into()),
+            (Some(_), Kind::Interpreter) => self.arguments.push(utf8(&word)?.into()),
+            (Some(first), Kind::Optimizer) => {
+                let (first, second) = (first.display(), word.display());
+                return Err(format!(
+                    "there can be only one input file, but both '{first}' and '{second}' are given"
+                ));
+            }
         }
+        Ok(())
     }
 
     fn apply(
@@ -48,8 +57,8 @@ impl Command {
         later: &mut impl Iterator<Item = OsString>,
         passes: &PassRegistry,
     ) -> Result<(), String> {
-        let Some(flag) = flags::all().find(|flag| flag.names.contains(&name)) else {
-            passes.get(name).map_err(|_| unknown(name, passes))?;
+        let Some(flag) = self.kind.flag(name) else {
+            self.kind.pass(name, passes)?;
             self.passes.push(passes.create(name, value.unwrap_or_default())?);
             return Ok(());
         };
@@ -101,10 +110,24 @@ fn utf8(argument: &OsStr) -> Result<&str, String> {
     argument.to_str().ok_or_else(|| format!("the argument '{}' is not UTF-8", argument.display()))
 }
 
-fn unknown(name: &str, passes: &PassRegistry) -> String {
-    let flags = flags::all().map(|flag| flag.names[0]);
-    let known = flags.chain(passes.passes().iter().map(AnyPass::name)).map(dashed);
-    let name = dashed(name);
-    let hint = Some(did_you_mean(&name, known)).filter(|hint| !hint.is_empty());
-    format!("there is no flag or pass '{name}'{}", hint.as_deref().unwrap_or("; --help lists them"))
+impl Kind {
+    /// The pass called `name`, which is no flag.
+    pub(super) fn pass<'a>(
+        self,
+        name: &str,
+        passes: &'a PassRegistry,
+    ) -> Result<&'a AnyPass, String> {
+        let (passes, what) = match self {
+            Self::Optimizer => (passes.passes(), "flag or pass"),
+            Self::Interpreter => (&[][..], "flag"),
+        };
+        passes.iter().find(|pass| pass.name() == name).ok_or_else(|| {
+            let known =
+                self.flags().map(|flag| flag.names[0]).chain(passes.iter().map(AnyPass::name));
+            let name = dashed(name);
+            let hint = did_you_mean(&name, known.map(dashed));
+            let hint = if hint.is_empty() { "; --help lists them" } else { &hint };
+            format!("there is no {what} '{name}'{hint}")
+        })
+    }
 }

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::Path;
 
-use plica_ir::{Position, Severity};
+use anstyle::{AnsiColor, Style};
+use plica_ir::{Position, Severity, Snippet};
 use plica_rewrite::pass::PipelineError;
 
-use super::render::render;
+use super::render;
 
 pub enum Fatal {
     /// A fault in a pipeline, whose text comes with it.
@@ -14,14 +15,24 @@ pub enum Fatal {
     Other(String),
 }
 
+impl From<String> for Fatal {
+    fn from(message: String) -> Self {
+        Self::Other(message)
+    }
+}
+
 impl Fatal {
     pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
         Self::Other(format!("cannot write '{}': {error}", path.display()))
     }
 
-    pub fn render(&self, tool_name: &str) -> String {
+    pub fn render(&self, tool_name: &str, has_colour: bool) -> String {
         match self {
-            Self::Other(message) => format!("{tool_name}: error: {message}\n"),
+            Self::Other(message) => {
+                let red =
+                    if has_colour { AnsiColor::Red.on_default().bold() } else { Style::new() };
+                format!("{tool_name}: {red}error:{red:#} {message}\n")
+            }
             Self::Pipeline(text, PipelineError { offset, message }) => {
                 let before = &text[..*offset];
                 let line = before.matches('\n').count();
@@ -29,7 +40,8 @@ impl Fatal {
                 let source = text.lines().nth(line).map(str::as_bytes);
                 let (line, column) = (line as u32 + 1, column as u32 + 1);
                 let place = Position { file: "<pipeline>".into(), line, column };
-                render(Severity::Error, Some(&place), message, source)
+                let snippet = Snippet::new(Severity::Error, Some(&place), message);
+                render(Snippet { line: source, ..snippet }, has_colour)
             }
         }
     }

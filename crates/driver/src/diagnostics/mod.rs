@@ -2,20 +2,19 @@
 
 mod expected;
 mod fatal;
-mod render;
 
 use std::io::Write;
 use std::iter::once;
 
 pub use expected::Strictness;
 pub use fatal::Fatal;
-use plica_ir::{Diagnostic, Position, Severity};
+use plica_ir::{Diagnostic, Position, Severity, Snippet};
 use plica_rewrite::pass::Message;
 
 use crate::command::Command;
 use crate::files::Input;
+use crate::terminal;
 use expected::Expectations;
-use render::render;
 
 /// Takes the diagnostics of a whole run, and knows whether it has failed.
 pub struct Reporter<'a> {
@@ -25,13 +24,28 @@ pub struct Reporter<'a> {
     /// The offset of each line, once one has been needed.
     line_starts: Vec<usize>,
     expectations: Option<Expectations>,
+    has_colour: bool,
     has_failed: bool,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(command: &'a Command, input: &'a Input, stderr: &'a mut dyn Write) -> Self {
+    pub fn new(
+        command: &'a Command,
+        input: &'a Input,
+        stderr: &'a mut dyn Write,
+        is_screen: bool,
+    ) -> Self {
+        let has_colour = terminal::has_colour(is_screen, command.colour);
         let (line_starts, expectations) = (Vec::new(), None);
-        let mut new = Self { command, stderr, input, line_starts, expectations, has_failed: false };
+        let mut new = Self {
+            command,
+            stderr,
+            input,
+            line_starts,
+            expectations,
+            has_colour,
+            has_failed: false,
+        };
         if command.verify_diagnostics.is_some() {
             let report =
                 |line, column, message: &str| new.at(Severity::Error, line, column, message);
@@ -62,14 +76,16 @@ impl<'a> Reporter<'a> {
         for part in once(diagnostic).chain(notes).filter(|_| !is_hidden) {
             let (severity, position, message) = (part.severity(), part.position(), part.message());
             let Some(expectations) = &mut self.expectations else {
-                self.show(severity, position, message);
+                let most = if self.command.hide_notes { 1 } else { usize::MAX };
+                part.snippets().take(most).for_each(|snippet| self.show(snippet));
                 continue;
             };
             let own = position.filter(|position| position.file == self.input.name);
             if !expectations.meet(own.map(|position| position.line), severity, message)
                 && self.command.verify_diagnostics == Some(Strictness::All)
             {
-                self.show(Severity::Error, position, &format!("unexpected {severity}: {message}"));
+                let message = format!("unexpected {severity}: {message}");
+                self.show(Snippet::new(Severity::Error, position, &message));
             }
         }
     }
@@ -77,7 +93,7 @@ impl<'a> Reporter<'a> {
     /// Shows a message of the tool's own about a place in the input. None is ever expected.
     pub fn at(&mut self, severity: Severity, line: u32, column: u32, message: &str) {
         let position = Position { file: self.input.name.clone(), line, column };
-        self.show(severity, Some(&position), message);
+        self.show(Snippet::new(severity, Some(&position), message));
     }
 
     /// Reports the expectations that nothing met, and tells whether the run is free of errors.
@@ -89,12 +105,13 @@ impl<'a> Reporter<'a> {
         !self.has_failed
     }
 
-    fn show(&mut self, severity: Severity, position: Option<&Position>, message: &str) {
-        self.has_failed |= severity == Severity::Error;
-        let own = position
+    fn show(&mut self, snippet: Snippet) {
+        self.has_failed |= snippet.severity == Severity::Error;
+        let own = snippet
+            .position
             .filter(|position| position.file == self.input.name && !self.input.is_bytecode());
         let line = own.and_then(|position| self.line(position.line));
-        self.log(&render(severity, position, message, line));
+        self.log(&render(Snippet { line, ..snippet }, self.has_colour));
     }
 
     fn line(&mut self, number: u32) -> Option<&'a [u8]> {
@@ -108,4 +125,8 @@ impl<'a> Reporter<'a> {
         let line = &text[*self.line_starts.get(index)?..end];
         Some(line.strip_suffix(b"\r").unwrap_or(line))
     }
+}
+
+fn render(snippet: Snippet, has_colour: bool) -> String {
+    if has_colour { format!("{snippet:#}") } else { snippet.to_string() }
 }

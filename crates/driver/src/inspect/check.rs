@@ -1,6 +1,7 @@
 //! `--check-rewrites`: runs each function before and after each rewrite and each pass.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use plica_interpret::{Behaviour, Effort, Random, Sampler, Verdict};
@@ -8,6 +9,8 @@ use plica_ir::interfaces::Callable;
 use plica_ir::{Diagnostic, Ir, Location, Op, Type, Visibility};
 use plica_rewrite::pass::{Instrument, PassOutcome, PassRun};
 use plica_rewrite::{Firing, Inspector, Listener};
+
+use crate::Progress;
 
 const EFFORT: Effort = Effort { exhaustive: 300, samples: 32, steps: 1 << 20 };
 
@@ -40,12 +43,34 @@ struct State {
     functions: u64,
     unchecked: BTreeMap<(&'static str, String), u64>,
     failure: Option<Diagnostic>,
+    progress: Progress,
 }
 
-#[derive(Default)]
+impl State {
+    fn show_progress(&mut self, ir: &Ir, function: Op) {
+        let Self { rewrites, functions, progress, .. } = self;
+        progress.show(fmt::from_fn(|f| {
+            write!(
+                f,
+                "Checked {rewrites} rewrites and {functions} functions; now in {}",
+                name(ir, function)
+            )
+        }));
+    }
+}
+
 pub struct Check(Mutex<State>);
 
 impl Check {
+    pub fn new(shows_progress: bool) -> Self {
+        let progress = if shows_progress { Progress::on_terminal() } else { Progress::default() };
+        Self(Mutex::new(State { progress, ..State::default() }))
+    }
+
+    pub fn clear_progress(&self) {
+        self.state().progress.clear();
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -97,8 +122,10 @@ impl Instrument for Check {
         // A pass that sees all callers of a private function may fit it to their arguments.
         let must_stay = |&op: &Op| op == root || op.visibility(ir) == Visibility::Public;
         let mut state = self.state();
-        let functions = root.walk(ir).filter(|op| op.has_regions(ir) && state.failure.is_none());
-        let records = functions.filter(must_stay).filter_map(|op| Record::of(ir, op)).collect();
+        let is_sound = state.failure.is_none();
+        let functions = root.walk(ir).filter(|op| op.has_regions(ir) && is_sound).filter(must_stay);
+        let records = functions.filter_map(|op| Record::of(ir, op));
+        let records = records.inspect(|it| state.show_progress(ir, it.function)).collect();
         state.passes.push(records);
     }
 
@@ -107,7 +134,10 @@ impl Instrument for Check {
         let records = state.passes.pop().filter(|_| outcome.changed && !outcome.failed);
         for record in records.into_iter().flatten() {
             match record.compare(ir) {
-                Verdict::Refines { .. } => state.functions += 1,
+                Verdict::Refines { .. } => {
+                    state.functions += 1;
+                    state.show_progress(ir, record.function);
+                }
                 Verdict::Vacuous => {
                     *state.unchecked.entry(("functions", VACUOUS.into())).or_default() += 1
                 }
@@ -150,6 +180,7 @@ impl Inspector for Check {
             op.ancestors(ir).find(|&it| it != op && it.interface::<dyn Callable>(ir).is_some());
         state.subject = function.filter(|_| state.failure.is_none()).zip(Some(op.location(ir)));
         let Some((function, _)) = state.subject else { return };
+        state.show_progress(ir, function);
         if state.latest.as_ref().is_some_and(|it| (it.0, it.1) == (ir.revision(), function)) {
             return;
         }

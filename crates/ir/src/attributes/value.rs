@@ -5,7 +5,7 @@ use std::ops::Deref;
 use smallvec::SmallVec;
 
 use crate::affine::{AffineMap, IntegerSet};
-use crate::number::{Float, Int};
+use crate::number::{Float, FloatFormat, Int};
 use crate::text::{ParseResult, Parser, Printer};
 use crate::{AttrKind, Attribute, Context, FunctionType, NamedAttr, Type, TypeKind};
 
@@ -159,6 +159,19 @@ integer_values! {
     u64, Type::I64, "an i64";
     i32, Type::I32, "an i32";
     u32, Type::I32, "an i32";
+}
+
+macro_rules! float_values {
+    ($($rust:ident, $format:ident, $summary:literal;)*) => {$(
+        attr_value!($rust, $summary,
+            |cx, attr| attr.as_float(cx).filter(|it| it.format() == FloatFormat::$format).map(|it| $rust::from_bits(it.bits() as _)),
+            |&value| cx.float(value.into()), .untyped(|p| p.attr_of_type(Type::$format), at_number));
+    )*};
+}
+
+float_values! {
+    f32, F32, "an f32";
+    f64, F64, "an f64";
 }
 
 attr_value!(Attribute, "any attribute", |_cx, attr| Some(attr), |&attr| attr);

@@ -32,6 +32,9 @@ pub trait Verify: OpType {
 /// Works out the result types of an op whose results are marked `#[inferred]`.
 pub trait InferTypes: OpType {
     /// The type of every result, from the rest of an op that has not been verified.
+    ///
+    /// A refusal is an error in the verifier and in [`Op::infer_result_types`], and a panic in the
+    /// op's builders.
     fn infer_types(ir: &Ir, state: &OpState) -> Result<Vec<Type>, String>;
 }
 

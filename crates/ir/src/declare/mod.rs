@@ -4,6 +4,7 @@ mod draft;
 pub mod format;
 pub(crate) mod groups;
 mod hooks;
+mod infer;
 mod op_def;
 pub(crate) mod traits;
 

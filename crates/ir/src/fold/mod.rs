@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use edit::Edit;
 
-use crate::{AttrValue, Attribute, Diagnostic, Ir, Op, OpState, OpType, Value};
+use crate::{AttrValue, Attribute, Diagnostic, Ir, Op, OpState, OpType, TypeKind, Value};
 
 /// An op's fold hook. An op that does not implement this never folds, except through its traits.
 ///
@@ -115,7 +115,11 @@ impl<'a> FoldContext<'a> {
         {
             let given = match *replacement {
                 Replacement::Value(value) => Some(value.ty(ir)),
-                Replacement::Constant(attr) => attr.ty(ir),
+                // A plain number may stand for a value of a declared type.
+                Replacement::Constant(attr) => attr.ty(ir).filter(|&own| {
+                    own != wanted
+                        && !(own.is_scalar() && matches!(wanted.kind(ir), TypeKind::Dialect { .. }))
+                }),
             };
             if let Some(given) = given.filter(|&given| given != wanted) {
                 let (given, wanted) = (given.display(ir), wanted.display(ir));

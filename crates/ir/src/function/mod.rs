@@ -166,6 +166,11 @@ impl Function {
         self.edit(ir, Side::Results, |slots| slots.insert(index, (ty, None)));
     }
 
+    /// Changes the type of the result at `index`.
+    pub fn set_result_type(self, ir: &mut Ir, index: usize, ty: Type) {
+        self.edit(ir, Side::Results, |slots| slots[index].0 = ty);
+    }
+
     /// Erases the arguments whose positions `keep` rejects. They must be unused.
     #[track_caller]
     pub fn retain_arguments(self, ir: &mut Ir, keep: impl Fn(usize) -> bool) {

@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
+use crate::number::Rounding;
 use crate::{
     AttrValue, Attribute, Block, Folded, InsertPoint, Ir, Location, Mapping, Op, OpState,
     Replacement, Type, Value,
@@ -62,6 +63,18 @@ impl<'a> Builder<'a> {
     /// Changes the location that new ops get.
     pub fn set_location(&mut self, location: Location) {
         self.location = location;
+    }
+
+    /// Calls `build`, whose new ops get `location`, and then goes back to the present one.
+    pub fn with_location<R>(
+        &mut self,
+        location: Location,
+        build: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let outer = std::mem::replace(&mut self.location, location);
+        let built = build(self);
+        self.location = outer;
+        built
     }
 
     /// Creates an op.
@@ -125,7 +138,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Creates an op for a constant of type `ty`, from the first dialect that has one. An integer
-    /// of another width, such as a plain `1`, is wrapped to `ty`.
+    /// of another width, such as a plain `1`, is wrapped to `ty`, and a float is rounded to it.
     ///
     /// # Panics
     /// If no registered dialect has.
@@ -133,6 +146,10 @@ impl<'a> Builder<'a> {
     pub fn constant<'c>(&mut self, value: impl AttrValue<'c>, ty: Type) -> Value {
         let attr: Attribute = value.to_attr(self);
         let retyped = || {
+            if let Some((number, format)) = attr.as_float(self).zip(ty.float_format()) {
+                let rounded = number.convert(format, Rounding::NearestEven)?.value;
+                return self.materialize(None, self.float(rounded), ty);
+            }
             let (number, _) = attr.as_int(self).filter(|_| ty.int_or_index_width().is_some())?;
             let number = if attr.ty(self)? == Type::I1 {
                 number.to_u64()? as i64

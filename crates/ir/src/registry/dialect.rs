@@ -105,7 +105,8 @@ impl Dialect {
     }
 
     /// Says how constants become ops. Without this, the dialect uses the first of its
-    /// [`ConstantLike`] ops whose declaration admits the attribute and the type.
+    /// [`ConstantLike`] ops whose declaration admits the attribute and the type. An attribute that
+    /// has a type must have that one, except that a plain number may stand for a declared type.
     #[must_use]
     pub fn materializes(mut self, materializer: Materializer) -> Self {
         self.materializer = Some(materializer);
@@ -166,9 +167,11 @@ impl Dialect {
             return materializer(cx, value, ty);
         }
         let def = self.constant_ops.iter().find(|def| {
+            let result = &def.results[0];
+            let wraps_numbers = result.declared.is_some() && result.rule.peers.is_empty();
             (def.attrs[0].syntax.accepts)(cx, value)
-                && (def.results[0].accepts)(cx, ty)
-                && value.ty(cx).is_none_or(|own| own == ty)
+                && (result.accepts)(cx, ty)
+                && value.ty(cx).is_none_or(|own| own == ty || wraps_numbers && own.is_scalar())
         })?;
         let mut state = OpState::new(cx, cx.registry().name_of(def)).with_results([ty]);
         state.properties[0] = Some(value);

@@ -4,10 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::number::{Float, Int};
+use crate::number::{Float, FloatFormat, Int};
 use crate::{AttrKind, AttrValue, Attribute, Context, Type};
 
-/// A Rust type that a meaning can take or give: [`Int`], [`Float`], `bool`, or any other
+/// A Rust type that a meaning can take or give: [`Int`], [`Float`], `bool`, `f64`, or any other
 /// [`AttrValue`] that owns its data.
 pub trait Plain: for<'c> AttrValue<'c> + Clone + Send + Sync + 'static {}
 
@@ -52,7 +52,9 @@ impl Datum {
         let int = same(&value).or_else(|| same(&value).map(Int::from_bool));
         let int = int.or_else(|| same(&value).map(|number: i64| Int::new(64, number)));
         let int = int.or_else(|| same(&value).map(|number: i32| Int::new(32, number.into())));
-        let number = int.map(Self::Int).or_else(|| same(&value).map(Self::Float));
+        let float = same(&value).or_else(|| same::<_, f64>(&value).map(Float::from));
+        let float = float.or_else(|| same::<_, f32>(&value).map(Float::from));
+        let number = int.map(Self::Int).or(float.map(Self::Float));
         number.unwrap_or_else(|| Self::Other(Arc::new(value)))
     }
 
@@ -64,7 +66,11 @@ impl Datum {
             Self::Int(int) => {
                 same(int).or_else(|| same(&!int.is_zero()).filter(|_| int.width() == 1))
             }
-            Self::Float(float) => same(float),
+            Self::Float(float) => same(float).or_else(|| match float.format() {
+                FloatFormat::F32 => same(&f32::from_bits(float.bits() as u32)),
+                FloatFormat::F64 => same(&f64::from_bits(float.bits() as u64)),
+                _ => None,
+            }),
             Self::Other(other) => (&**other as &dyn Any).downcast_ref().cloned(),
         };
         held.or_else(|| self.untyped_attr(cx)?.get(cx))

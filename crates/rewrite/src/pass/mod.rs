@@ -36,4 +36,4 @@ pub use manager::{Message, PassManager, PipelineFailed};
 pub use options::{OptionValue, PassOption};
 pub use pipeline::Pipeline;
 pub use registry::PassRegistry;
-pub use syntax::{PipelineError, did_you_mean};
+pub use syntax::PipelineError;

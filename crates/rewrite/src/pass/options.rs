@@ -1,6 +1,8 @@
 //! The typed options of passes, and their text.
 
-use super::syntax::{did_you_mean, quote, split_outside_quotes, unquote};
+use plica_ir::did_you_mean;
+
+use super::syntax::{quote, split_outside_quotes, unquote};
 
 /// A Rust type that an option can have.
 pub trait OptionValue: Sized {

@@ -95,6 +95,15 @@ impl Pipeline {
         passes
     }
 
+    /// The name of each op that this pipeline or one in it is for.
+    pub fn anchors(&self) -> Vec<&str> {
+        let nested = self.steps.iter().flat_map(|step| match step {
+            Step::Pass(_) => &[][..],
+            Step::Nested(nested) => nested,
+        });
+        self.anchor().into_iter().chain(nested.flat_map(Self::anchors)).collect()
+    }
+
     /// The name of the op that the pipeline is for, unless it is for any.
     pub fn anchor(&self) -> Option<&str> {
         self.anchor.as_deref()

@@ -1,12 +1,16 @@
 //! The passes that text can name.
 
-use super::{AnyPass, did_you_mean};
+use plica_ir::did_you_mean;
+
+use super::AnyPass;
 
 /// Passes by name, for flags and for pipelines that are read from text.
 #[derive(Clone, Default)]
 pub struct PassRegistry {
     /// Sorted by name.
     passes: Vec<AnyPass>,
+    /// Each heading, with the names of the passes that were added after it.
+    groups: Vec<(&'static str, Vec<&'static str>)>,
 }
 
 impl PassRegistry {
@@ -23,11 +27,29 @@ impl PassRegistry {
     #[track_caller]
     pub fn with(mut self, pass: impl Into<AnyPass>) -> Self {
         let pass = pass.into();
+        match self.groups.last_mut() {
+            Some((_, names)) => names.push(pass.name()),
+            None => self.groups.push(("Passes", vec![pass.name()])),
+        }
         match self.passes.binary_search_by_key(&pass.name(), AnyPass::name) {
             Ok(_) => panic!("the pass '{}' is registered twice", pass.name()),
             Err(index) => self.passes.insert(index, pass),
         }
         self
+    }
+
+    /// Has the help list the passes that are added from now on under `heading`.
+    #[must_use]
+    pub fn with_heading(mut self, heading: &'static str) -> Self {
+        self.groups.push((heading, Vec::new()));
+        self
+    }
+
+    /// Each heading that has passes, with those sorted by name.
+    pub fn groups(&self) -> impl Iterator<Item = (&'static str, Vec<&AnyPass>)> {
+        self.groups.iter().filter(|(_, names)| !names.is_empty()).map(|(heading, names)| {
+            (*heading, self.passes.iter().filter(|pass| names.contains(&pass.name())).collect())
+        })
     }
 
     /// The passes, sorted by name.

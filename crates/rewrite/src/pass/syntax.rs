@@ -175,16 +175,3 @@ pub(super) fn quote(text: &str) -> String {
         _ => format!("{{{text}}}"),
     }
 }
-
-/// An ending for the message about an unknown `name`: `; did you mean 'x'?`, or nothing if none of
-/// the `known` names is close.
-pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
-    let tolerance = (name.len() / 3).clamp(1, 4);
-    let distance = |known: &str| match name.len() > 4 && known.contains(name.trim_matches('-')) {
-        true => tolerance.min(known.len().abs_diff(name.len())),
-        false => strsim::osa_distance(name, known),
-    };
-    let scored = known.into_iter().map(|known| (distance(known.as_ref()), known));
-    let best = scored.filter(|&(distance, _)| distance <= tolerance).min_by_key(|&(d, _)| d);
-    best.map_or_else(String::new, |(_, known)| format!("; did you mean '{}'?", known.as_ref()))
-}

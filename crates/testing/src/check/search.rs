@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use plica_driver::Progress;
 use plica_interpret::Random;
 use plica_ir::*;
 use plica_rewrite::PatternSet;
@@ -98,6 +99,7 @@ impl<'a> Search<'a> {
     pub fn run(mut self) -> Report {
         let cx = self.ir.context().clone();
         let is_for_any = self.report.rules.iter().any(|it| it.rule.op.is_none());
+        let mut progress = Progress::on_terminal();
         for info in cx.registry().ops() {
             let name = info.def().name;
             let own: Vec<_> =
@@ -106,6 +108,9 @@ impl<'a> Search<'a> {
             else {
                 continue;
             };
+            let fired = self.report.rules.iter().filter(|it| it.fired > 0).count();
+            let all = self.report.rules.len();
+            progress.show(format_args!("Checking {name}; {fired} of {all} rules have fired"));
             // Folding constants calls the very function that the interpreter does.
             let is_slight = own.iter().all(|it| it.rule.is_fold() && folds_only_constants(info));
             let share = if is_slight { 3 } else { 6 + 2 * own.len().min(8) };

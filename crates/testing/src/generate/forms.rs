@@ -50,7 +50,10 @@ impl Maker {
         for theme in themes {
             let enough = forms.len() + guesses.min(12) / 2;
             for _ in 0..guesses {
-                let Some(form) = self.guess(ir, kind, theme, None, random) else { continue };
+                let Some(mut form) = self.guess(ir, kind, theme, None, random) else { continue };
+                if def.hooks.infer_types.is_some() {
+                    form.infer_results(ir, &scratch);
+                }
                 if tried.insert(form.key()) && form.is_valid(ir, &scratch) {
                     forms.push(form);
                 }
@@ -156,6 +159,15 @@ impl Form {
             "{:?}",
             (name, &self.operands, result_types, properties, regions.collect::<Vec<_>>())
         )
+    }
+
+    /// A guess would seldom find the types that an op computes for itself.
+    fn infer_results(&mut self, ir: &mut Ir, scratch: &Case) {
+        let op = self.create(ir, scratch, InsertPoint::Before(scratch.target));
+        if op.infer_result_types(ir).is_ok() {
+            self.state.result_types = op.results(ir).types().collect();
+        }
+        op.erase(ir);
     }
 
     fn is_valid(&self, ir: &mut Ir, scratch: &Case) -> bool {

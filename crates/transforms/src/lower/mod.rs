@@ -19,9 +19,9 @@ pub use stmt::LowerStmt;
 #[cfg(feature = "grad")]
 pub(crate) use {affine::lower_affine, scf::make_sequential, stmt::lower_statements};
 
-/// The lowerings whose Cargo features are on.
-pub(crate) fn passes() -> PassRegistry {
-    let passes = PassRegistry::new().with(ReconcileUnrealizedCasts);
+/// Adds the lowerings whose Cargo features are on.
+pub(crate) fn add_passes(passes: PassRegistry) -> PassRegistry {
+    let passes = passes.with(ReconcileUnrealizedCasts);
     #[cfg(feature = "affine")]
     let passes = passes.with(LowerAffine);
     #[cfg(feature = "scf")]

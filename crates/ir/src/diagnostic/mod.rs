@@ -1,8 +1,15 @@
 //! Errors, warnings and remarks about a place in the source.
 
+mod snippet;
+mod suggestion;
+
+use std::iter::once;
 use std::{error, fmt};
 
-use crate::{Context, Location};
+pub use snippet::Snippet;
+pub use suggestion::did_you_mean;
+
+use crate::{Context, Location, LocationKind};
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +64,7 @@ struct Report {
     severity: Severity,
     location: Location,
     position: Option<Position>,
+    callers: Vec<Position>,
     message: String,
     notes: Vec<Diagnostic>,
 }
@@ -71,7 +79,8 @@ impl Diagnostic {
         message: impl Into<String>,
     ) -> Self {
         let (position, message) = (location.position(cx), message.into());
-        Self(Box::new(Report { severity, location, position, message, notes: Vec::new() }))
+        let (callers, notes) = (callers(cx, location), Vec::new());
+        Self(Box::new(Report { severity, location, position, callers, message, notes }))
     }
 
     /// An error without notes.
@@ -111,6 +120,46 @@ impl Diagnostic {
     pub fn notes(&self) -> &[Diagnostic] {
         &self.0.notes
     }
+
+    /// The diagnostic itself, then a note for each call that its place was inlined through. Its
+    /// [`notes`](Self::notes) have snippets of their own.
+    pub fn snippets(&self) -> impl Iterator<Item = Snippet<'_>> {
+        let calls = self.0.callers.iter();
+        once(Snippet::new(self.severity(), self.position(), self.message()))
+            .chain(calls.map(|call| Snippet::new(Severity::Note, Some(call), "called from here")))
+    }
+
+    /// Shows the diagnostic and its notes as `plica-opt` does, with the lines of `text` that they
+    /// point at. `file` is the name that locations have for that text.
+    pub fn display_with_source<'a>(&'a self, file: &'a str, text: &'a str) -> impl fmt::Display {
+        let line = move |place: &Position| {
+            let index = place.line.checked_sub(1).filter(|_| place.file == file)?;
+            text.lines().nth(index as usize).map(str::as_bytes)
+        };
+        fmt::from_fn(move |f| {
+            let mut snippets = once(self).chain(self.notes()).flat_map(Self::snippets);
+            snippets.try_for_each(|it| {
+                write!(f, "{}", Snippet { line: it.position.and_then(line), ..it })
+            })
+        })
+    }
+}
+
+/// The innermost calls that `location` was inlined through.
+fn callers(cx: &Context, location: Location) -> Vec<Position> {
+    const MOST_SHOWN: usize = 10;
+    // Locations share their parts, so there may be exponentially many.
+    const MOST_STEPS: usize = 256;
+    let (mut pending, mut places) = (vec![location], Vec::new());
+    for _ in 0..MOST_STEPS {
+        let Some(next) = pending.pop().filter(|_| places.len() <= MOST_SHOWN) else { break };
+        match next.kind(cx) {
+            LocationKind::CallSite { callee, caller } => pending.extend([caller, callee]),
+            LocationKind::Name { child, .. } => pending.push(child),
+            _ => places.extend(next.position(cx)),
+        }
+    }
+    places.into_iter().skip(1).collect()
 }
 
 impl fmt::Display for Diagnostic {
