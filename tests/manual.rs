@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     Readme: "../README.md",
+    CommandLine: "../docs/command-line.md",
     Folds: "../docs/folds.md",
     Gradients: "../docs/gradients.md",
     Interpreter: "../docs/interpreter.md",

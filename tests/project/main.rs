@@ -23,3 +23,12 @@ fn read(path: &str) -> String {
         std::fs::read_to_string(root(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
     text.replace("\r\n", "\n")
 }
+
+/// The fenced blocks of a page that are in `language`.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let page = read(page);
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.into()))
+        .collect()
+}
