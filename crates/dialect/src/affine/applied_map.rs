@@ -6,7 +6,11 @@ use plica_ir::{Builder, Edit, Field, FoldContext, IndexValue, Ir, Op, OpState, V
 use smallvec::{SmallVec, smallvec};
 
 use super::Role;
+use super::compose::is_composable;
 use super::roles::is_only_dimension;
+
+/// Up to this many operands, a search is quicker than a table.
+const FEW: usize = 16;
 
 /// An affine map with a value for each of its dimensions and symbols.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,22 +101,20 @@ impl AppliedMap {
     /// constants are written into the map, and no operand is unused or repeated.
     #[must_use]
     pub fn normalized(self, ir: &Ir, user: Op) -> Self {
-        let is_symbol = |value| Role::Symbol.plainly_admits(ir, user, value);
-        let promoted = self.recast(Role::Symbol, is_symbol);
-        let demoted =
-            promoted.clone().recast(Role::Dimension, |it| is_only_dimension(ir, user, it));
-        if demoted.map.is_well_formed() { demoted } else { promoted }.compacted(ir)
+        let promoted = self.recast(Role::Symbol, &mut Role::Symbol.plain_test(ir, user));
+        let demoted = promoted.as_ref().unwrap_or(&self);
+        let demoted = demoted.recast(Role::Dimension, &mut |it| is_only_dimension(ir, user, it));
+        demoted.filter(|it| it.map.is_well_formed()).or(promoted).unwrap_or(self).compacted(ir)
     }
 
-    /// Gives `role` to the operands that have the other one and pass `test`. They come last in it.
-    fn recast(self, role: Role, test: impl Fn(Value) -> bool) -> Self {
+    /// Gives `role` to the operands that have the other one and pass `test`, if there are any.
+    /// They come last in it.
+    fn recast(&self, role: Role, test: &mut dyn FnMut(Value) -> bool) -> Option<Self> {
         let dims = self.map.dims() as usize;
         let old_role = |index| if index < dims { Role::Dimension } else { Role::Symbol };
         let moves = |(index, &value)| old_role(index) != role && test(value);
         let moved: SmallVec<[bool; 8]> = self.operands.iter().enumerate().map(moves).collect();
-        if !moved.contains(&true) {
-            return self;
-        }
+        moved.contains(&true).then_some(())?;
         let mut operands = Operands::default();
         let mut variables: SmallVec<[AffineExpr; 8]> = smallvec![0.into(); moved.len()];
         for is_moved in [false, true] {
@@ -121,13 +123,11 @@ impl AppliedMap {
                 variables[index] = operands.push(role, self.operands[index]);
             }
         }
-        self.over(operands, &variables)
+        Some(self.over(operands, &variables))
     }
 
     /// Drops the operands that are unused, repeated, or constant symbols.
     fn compacted(self, ir: &Ir) -> Self {
-        /// Up to this many operands, a search is quicker than a table.
-        const FEW: usize = 16;
         let (used, dims) = (self.map.used_inputs(), self.map.dims() as usize);
         let (mut operands, mut firsts) = (Operands::default(), HashMap::new());
         let mut variables = SmallVec::<[AffineExpr; 8]>::new();
@@ -140,12 +140,12 @@ impl AppliedMap {
                     Some(*firsts.entry((role, value)).or_insert(index)).filter(|&it| it < index)
                 }
             };
-            let variable = match value.constant(ir) {
-                _ if !used[index] => 0.into(),
-                Some(IndexValue(number)) => number.into(),
-                _ => {
-                    earlier().map_or_else(|| operands.push(role, value), |it| variables[it].clone())
-                }
+            let variable = if !used[index] {
+                0.into()
+            } else if let Some(IndexValue(number)) = value.constant(ir) {
+                number.into()
+            } else {
+                earlier().map_or_else(|| operands.push(role, value), |it| variables[it].clone())
             };
             variables.push(variable);
         }
@@ -213,8 +213,29 @@ impl MapFields {
         Some(())
     }
 
+    /// Whether it is plain that composing and normalizing would leave the map of `op` as it is.
+    /// That is the usual case, and this builds nothing to find it out.
+    pub fn is_settled(self, ir: &Ir, op: Op) -> bool {
+        let map = self.map(ir, op);
+        if map.inputs() > FEW || !map.results().iter().all(AffineExpr::is_standard_sum) {
+            return false;
+        }
+        let operands: SmallVec<[Value; FEW]> = op.group(ir, self.1).collect();
+        let is_needed = |(index, value): (usize, &Value)| {
+            !operands[..index].contains(value)
+                && !value.defining_op(ir).is_some_and(|it| is_composable(ir, it))
+                && value.constant_attr(ir).is_none()
+        };
+        let (dims, symbols) = operands.split_at(map.dims() as usize);
+        operands.iter().enumerate().all(is_needed)
+            && !map.used_inputs().contains(&false)
+            && !dims.iter().copied().any(Role::Symbol.plain_test(ir, op))
+            && !symbols.iter().any(|&value| is_only_dimension(ir, op, value))
+    }
+
     /// Composes and simplifies the map of `op`.
     pub fn simplify(self, b: &mut Builder, op: Op) -> Option<()> {
+        (!self.is_settled(b, op)).then_some(())?;
         self.rewrite(b, op, |ir, map| {
             Some(map.composed(ir, op).normalized(ir, op).simplified_by_counters(ir))
         })

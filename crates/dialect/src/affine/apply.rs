@@ -75,17 +75,20 @@ impl Fold for Apply {
 
 /// Whether some part of `expr` divides a known number by one that it cannot be divided by.
 fn is_undefined(expr: &AffineExpr, value: &impl Fn(Variable) -> Option<i64>) -> bool {
-    expr.terms().any(|term| {
-        let AffineKind::Binary(op, lhs, rhs) = term.kind() else { return false };
-        let is_invalid = |divisor| match op {
-            AffineOp::Mod => divisor < 1,
-            _ => divisor == 0,
-        };
-        let divides = !matches!(op, AffineOp::Add | AffineOp::Mul);
-        (divides && rhs.evaluate(value).is_some_and(is_invalid) && lhs.evaluate(value).is_some())
-            || is_undefined(lhs, value)
-            || is_undefined(rhs, value)
-    })
+    expr.divides()
+        && expr.terms().any(|term| {
+            let AffineKind::Binary(op, lhs, rhs) = term.kind() else { return false };
+            let is_invalid = |divisor| match op {
+                AffineOp::Mod => divisor < 1,
+                _ => divisor == 0,
+            };
+            let divides = !matches!(op, AffineOp::Add | AffineOp::Mul);
+            (divides
+                && rhs.evaluate(value).is_some_and(is_invalid)
+                && lhs.evaluate(value).is_some())
+                || is_undefined(lhs, value)
+                || is_undefined(rhs, value)
+        })
 }
 
 fn simplify_map(op: Apply, b: &mut Builder) -> Option<()> {

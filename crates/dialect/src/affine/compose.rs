@@ -14,6 +14,33 @@ pub(super) const MAX_SIZE: u32 = 512;
 const MAX_DEPTH: u32 = 64;
 /// A map with more definitions behind it than this is left alone, as they may form a cycle.
 const MAX_STEPS: usize = 1024;
+/// So is one at the end of a longer chain, which every link's users would otherwise follow again.
+/// Canonicalizing shortens a chain from its start, and so gets to all of it.
+const MAX_LINKS: usize = 32;
+
+/// Whether the results of `op` may be written into the maps that use them.
+pub(super) fn is_composable(ir: &Ir, op: Op) -> bool {
+    op.is::<Apply>(ir) || op.is::<DelinearizeIndex>(ir)
+}
+
+/// Whether there are definitions to write in behind `operands`, and no chain of them is too long.
+fn is_worth_composing(ir: &Ir, operands: &[Value]) -> bool {
+    let source = |value: Value| value.defining_op(ir).filter(|&op| is_composable(ir, op));
+    let mut level: SmallVec<[Op; 4]> = operands.iter().copied().filter_map(source).collect();
+    for links in 0..=MAX_LINKS {
+        if level.is_empty() || level.len() > MAX_STEPS {
+            return links > 0 && level.is_empty();
+        }
+        for op in std::mem::take(&mut level) {
+            for next in op.operands(ir).filter_map(source) {
+                if !level.iter().rev().take(8).any(|&known| known == next) {
+                    level.push(next);
+                }
+            }
+        }
+    }
+    false
+}
 
 /// Whether `new` is small enough to stand for `old`.
 fn is_affordable(old: &AffineExpr, new: &AffineExpr) -> bool {
@@ -29,7 +56,7 @@ impl AppliedMap {
         let applied = inlined
             .filter(|inlined| inlined.map.is_well_formed())
             .unwrap_or_else(|| self.normalized(ir, user));
-        if applied.map.results().iter().all(|expr| expr.depth() == 0) {
+        if applied.map.results().iter().all(AffineExpr::is_standard_sum) {
             return applied;
         }
         let simplify = |expr: &AffineExpr| {
@@ -41,11 +68,7 @@ impl AppliedMap {
 
     /// `None` if no operand has a definition that can be written in.
     fn inlined(&self, ir: &Ir) -> Option<Self> {
-        let is_candidate = |op: Op| op.is::<Apply>(ir) || op.is::<DelinearizeIndex>(ir);
-        self.operands
-            .iter()
-            .filter_map(|value| value.defining_op(ir))
-            .find(|&op| is_candidate(op))?;
+        is_worth_composing(ir, &self.operands).then_some(())?;
         let mut composition =
             Composition { ir, operands: Operands::of(self), results: self.map.results().into() };
         let (mut dim, mut symbol, mut steps, mut changed) = (0, 0, 0, false);
@@ -59,7 +82,7 @@ impl AppliedMap {
             } else {
                 return changed.then(|| composition.operands.apply(composition.results));
             };
-            if value.defining_op(ir).is_some_and(is_candidate) {
+            if value.defining_op(ir).is_some_and(|op| is_composable(ir, op)) {
                 let done =
                     composition.inline(&variable, value).or_else(|| composition.rejoin(value));
                 (steps, changed) = (steps + 1, changed || done.is_some());
@@ -83,7 +106,8 @@ impl Composition<'_> {
     fn inline(&mut self, variable: &AffineExpr, value: Value) -> Option<()> {
         let apply = value.defined_by::<Apply>(self.ir)?;
         let inner = apply.applied_map(self.ir).normalized(self.ir, *apply);
-        let definition = self.operands.shifted(&inner).results()[0].clone();
+        let Operands { dims, symbols } = &self.operands;
+        let definition = inner.map.results()[0].shift(dims.len() as u32, symbols.len() as u32);
         let replace = |old: &AffineExpr| {
             let new = old.replace(&mut |part| (part == variable).then(|| definition.clone()));
             is_affordable(old, &new).then_some(new)

@@ -11,7 +11,7 @@ use super::{AppliedMap, For};
 impl AppliedMap {
     /// Resolves the divisions and remainders that the ranges and steps of counters decide.
     pub(super) fn simplified_by_counters(self, ir: &Ir) -> Self {
-        if self.map.results().iter().all(|expr| expr.depth() == 0) {
+        if self.map.results().iter().all(|expr| !expr.divides()) {
             return self;
         }
         let counters = Counters { ir, applied: &self };
@@ -92,7 +92,9 @@ impl Counters<'_> {
     }
 
     fn simplify(&self, expr: &AffineExpr) -> AffineExpr {
-        let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return expr.clone() };
+        let (AffineKind::Binary(op, lhs, rhs), true) = (expr.kind(), expr.divides()) else {
+            return expr.clone();
+        };
         if op == Add {
             return expr.terms().map(|term| self.simplify(term)).sum();
         }

@@ -97,6 +97,7 @@ fn apply_only_result(op: Op, b: &mut Builder) -> Option<()> {
 fn drop_repeated_results(op: Op, b: &mut Builder) -> Option<()> {
     FIELDS.rewrite(b, op, |ir, applied| {
         let (results, mut seen) = (FIELDS.map(ir, op).results(), HashSet::new());
+        (!matches!(results, [first, second] if first != second)).then_some(())?;
         Some(applied.with_results(results.iter().filter(|&expr| seen.insert(expr)).cloned()))
     })
 }

@@ -199,6 +199,17 @@ impl Bound {
         if map.inputs() == 0 && map.as_constant().is_some() {
             return None;
         }
+        // A counter that has only one value is a constant.
+        let varies = |value| {
+            let bounds = For::of_counter(cx, value).map(|it| it.counter_bounds(cx));
+            bounds.and_then(|it| it.lower.zip(it.upper)).is_none_or(|(first, last)| first < last)
+        };
+        if map.results().len() == 1
+            && self.fields.is_settled(cx, op)
+            && op.group(cx, self.fields.1).all(varies)
+        {
+            return None;
+        }
         let old = self.fields.get(cx, op);
         if let Some(value) = self.extremum.of(map.evaluate(&old.constants(cx))) {
             return Some(value.into());

@@ -1,7 +1,8 @@
 //! Which values may be the dimensions and the symbols of a map.
 
-use hashbrown::HashSet;
+use std::cell::OnceCell;
 
+use hashbrown::HashSet;
 use plica_ir::affine::AffineMap;
 use plica_ir::*;
 use smallvec::SmallVec;
@@ -26,9 +27,13 @@ impl Role {
         Search::new(ir, user, Mode::Certain).holds(self, value)
     }
 
-    /// Like [`admits`](Self::admits), but gives up on a long chain of definitions.
-    pub(super) fn plainly_admits(self, ir: &Ir, user: Op, value: Value) -> bool {
-        Search::new(ir, user, Mode::Quick).holds(self, value)
+    /// A test like [`admits`](Self::admits) that gives up on a long chain of definitions.
+    pub(super) fn plain_test(self, ir: &Ir, user: Op) -> impl FnMut(Value) -> bool {
+        let mut search = Search::new(ir, user, Mode::Quick);
+        move |value| {
+            search.restart();
+            search.holds(self, value)
+        }
     }
 
     /// Checks that each of `operands` may have the role.
@@ -125,15 +130,24 @@ struct Search<'a> {
     /// Filled only after [`Self::UNRECORDED_STEPS`], so that a short search allocates nothing.
     seen: HashSet<(Role, Value)>,
     steps: usize,
+    /// Whether the scope of the user lets it see values from outside.
+    is_scope_open: OnceCell<bool>,
 }
 
 impl<'a> Search<'a> {
     const UNRECORDED_STEPS: usize = 32;
     const QUICK_STEPS: usize = 128;
+    const QUICK_LEVELS: usize = 32;
 
     fn new(ir: &'a Ir, user: Op, mode: Mode) -> Self {
-        let (pending, seen) = Default::default();
-        Self { ir, user, mode, pending, seen, steps: 0 }
+        let (pending, seen, is_scope_open) = Default::default();
+        Self { ir, user, mode, pending, seen, steps: 0, is_scope_open }
+    }
+
+    fn restart(&mut self) {
+        self.pending.clear();
+        self.seen.clear();
+        self.steps = 0;
     }
 
     fn holds(&mut self, role: Role, value: Value) -> bool {
@@ -178,10 +192,19 @@ impl<'a> Search<'a> {
         if !value.ty(ir).is_index() {
             return false;
         }
-        if (role == Role::Dimension && is_counter(ir, value)) || self.is_outside_loops(value) {
+        if (role == Role::Dimension && is_counter(ir, value)) || self.is_at_top(value) {
             return true;
         }
-        let Some(op) = value.defining_op(ir) else { return false };
+        let op = value.defining_op(ir);
+        // If it is outside the scope, so are its operands.
+        if let Some(op) = op.filter(|&op| is_affine_function(ir, op)) {
+            self.pending.extend(op.operands(ir).map(|operand| (role, operand)));
+            return true;
+        }
+        if self.is_outside_scope(value) {
+            return true;
+        }
+        let Some(op) = op else { return false };
         if op.info(ir).is_none() {
             return self.mode == Mode::Trusting;
         }
@@ -191,8 +214,7 @@ impl<'a> Search<'a> {
         if !op.is_pure(ir) {
             return false;
         }
-        let needed = if is_affine_function(ir, op) { role } else { Role::Symbol };
-        self.pending.extend(op.operands(ir).map(|operand| (needed, operand)));
+        self.pending.extend(op.operands(ir).map(|operand| (Role::Symbol, operand)));
         // The regions of an op may use values that are not among its operands.
         let inner = op.regions(ir).flat_map(|region| region.walk(ir));
         for value in inner.flat_map(|inner| inner.operands(ir)) {
@@ -215,11 +237,24 @@ impl<'a> Search<'a> {
 
     /// Whether `value` is defined directly in the user's affine scope, or outside it.
     fn is_outside_loops(&self, value: Value) -> bool {
-        let Some(owner) = value.block(self.ir).map(|block| block.parent(self.ir)) else {
-            return true;
+        self.is_at_top(value) || self.is_outside_scope(value)
+    }
+
+    fn is_at_top(&self, value: Value) -> bool {
+        value.block(self.ir).is_none_or(|block| self.is_scope(block.parent(self.ir)))
+    }
+
+    fn is_outside_scope(&self, value: Value) -> bool {
+        let levels = if self.mode == Mode::Quick { Self::QUICK_LEVELS } else { usize::MAX };
+        let (ir, around) = (self.ir, || self.user.ancestors(self.ir).take(levels));
+        let is_open = || {
+            let scope = around().find(|&op| self.is_scope(op));
+            scope.is_some_and(|scope| scope.inner_body(ir).is_none())
         };
-        let between = self.user.ancestors(self.ir);
-        self.is_scope(owner) || between.take_while(|&op| op != owner).any(|op| self.is_scope(op))
+        *self.is_scope_open.get_or_init(is_open) && {
+            let owner = value.block(ir).map(|block| block.parent(ir));
+            around().take_while(|&op| Some(op) != owner).any(|op| self.is_scope(op))
+        }
     }
 
     /// Whether the size of `buffer` along `axis` is a symbol, provided that `pending` holds.

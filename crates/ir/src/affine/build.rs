@@ -78,6 +78,10 @@ fn gather_constant(op: AffineOp, lhs: &AffineExpr, rhs: &AffineExpr) -> Option<A
 }
 
 fn sum(mut lhs: AffineExpr, mut rhs: AffineExpr) -> AffineExpr {
+    // No rule below applies to a term that comes in order.
+    if lhs.is_standard_sum() && rhs.may_follow(&lhs) {
+        return AffineExpr::node(Add, lhs, rhs);
+    }
     loop {
         if let Some(simpler) = merge_summands(&lhs, &rhs) {
             return simpler;

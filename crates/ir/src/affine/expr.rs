@@ -74,7 +74,7 @@ pub enum AffineKind<'a> {
 ///
 /// The constructors simplify locally, as MLIR's do. Equality compares structure.
 ///
-/// A sum that leans left may be of any length: nothing recurses along it. All other nesting is
+/// A sum that leans left may be of any length: nothing recurses far along it. All other nesting is
 /// recursed into, so whoever builds expressions from input keeps [`depth`](Self::depth) within a
 /// few hundred. Walks visit a shared operand once for each use, so whoever substitutes repeatedly
 /// also watches [`size`](Self::size).
@@ -100,6 +100,8 @@ struct Node {
     symbolic: bool,
     pure: bool,
     well_formed: bool,
+    divides: bool,
+    standard: bool,
 }
 
 const _: () = assert!(size_of::<AffineExpr>() == 16 && size_of::<Node>() == 64);
@@ -136,6 +138,14 @@ impl AffineExpr {
         let scales =
             rhs.is_symbolic_or_constant() || (op == AffineOp::Mul && lhs.is_symbolic_or_constant());
         let extends_sum = op == AffineOp::Add && lhs.operands_of(AffineOp::Add).is_some();
+        let standard = match op {
+            AffineOp::Mul => {
+                lhs.as_variable().is_some()
+                    && rhs.as_constant().is_some_and(|it| it != 0 && it != 1)
+            }
+            AffineOp::Add => lhs.is_standard_sum() && rhs.may_follow(&lhs),
+            _ => false,
+        };
         Self(Repr::Binary(Arc::new(Node {
             hash: mix(mix(op as u64 + 4, lhs.fingerprint()), rhs.fingerprint()),
             divisor,
@@ -144,10 +154,25 @@ impl AffineExpr {
             symbolic: lhs.is_symbolic_or_constant() && rhs.is_symbolic_or_constant(),
             pure: linear && lhs.is_pure_affine() && rhs.is_pure_affine(),
             well_formed: (linear || scales) && lhs.is_well_formed() && rhs.is_well_formed(),
+            divides: !matches!(op, AffineOp::Add | AffineOp::Mul) || lhs.divides() || rhs.divides(),
+            standard,
             op,
             lhs,
             rhs,
         })))
+    }
+
+    /// Whether this term may come after the last one of `sum`, in a standard sum.
+    pub(super) fn may_follow(&self, sum: &Self) -> bool {
+        let variable = |term: &Self| {
+            let factor = term.operands_of(AffineOp::Mul).map_or(term, |(factor, _)| factor);
+            factor.as_variable().filter(|_| term.is_standard_sum())
+        };
+        let last = sum.operands_of(AffineOp::Add).map_or(sum, |(_, last)| last);
+        variable(last).is_some_and(|last| match self.as_constant() {
+            Some(constant) => constant != 0,
+            None => variable(self) > Some(last),
+        })
     }
 
     /// The root of the expression.
@@ -215,6 +240,25 @@ impl AffineExpr {
     /// Whether every product has a constant factor and every divisor is a constant.
     pub fn is_pure_affine(&self) -> bool {
         self.as_node().is_none_or(|node| node.pure)
+    }
+
+    /// Whether a quotient or a remainder occurs in the expression.
+    #[inline]
+    pub fn divides(&self) -> bool {
+        self.as_node().is_some_and(|node| node.divides)
+    }
+
+    /// Whether the expression adds multiples of variables in ascending order, and then a constant.
+    /// [Simplifying](Self::simplify) leaves such a sum as it is.
+    #[inline]
+    pub fn is_standard_sum(&self) -> bool {
+        self.as_node().is_none_or(|node| node.standard)
+    }
+
+    /// Along a shorter sum it is safe to recurse, which is quicker than listing its terms.
+    #[inline]
+    pub(super) fn is_long(&self) -> bool {
+        self.size() > 128
     }
 
     /// Whether no divisor, and at most one factor of each product, depends on a dimension. Text can
@@ -333,6 +377,9 @@ impl Hash for AffineExpr {
 impl Drop for Node {
     /// Unlinks the left operands one by one, which keeps a long sum off the stack.
     fn drop(&mut self) {
+        if !self.lhs.is_long() {
+            return;
+        }
         let detach = |node: &mut Node| std::mem::replace(&mut node.lhs.0, Repr::Constant(0));
         let mut next = detach(self);
         while let Repr::Binary(shared) = next {

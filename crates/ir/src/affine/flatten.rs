@@ -127,6 +127,10 @@ impl Flattener {
     fn accumulate(&mut self, expr: &AffineExpr, scale: i64, sum: &mut LinearForm) -> Option<()> {
         let column = match expr.kind() {
             AffineKind::Constant(value) => return sum.add_constant(value.checked_mul(scale)?),
+            AffineKind::Binary(AffineOp::Add, lhs, rhs) if !expr.is_long() => {
+                self.accumulate(lhs, scale, sum)?;
+                return self.accumulate(rhs, scale, sum);
+            }
             AffineKind::Binary(AffineOp::Add, ..) => {
                 return expr.terms().try_for_each(|term| self.accumulate(term, scale, sum));
             }

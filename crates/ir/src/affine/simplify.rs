@@ -10,7 +10,7 @@ impl AffineExpr {
     ///
     /// A symbol that divides is taken to be positive, as MLIR's language requires.
     pub fn simplify(&self) -> Self {
-        if self.depth() == 0 {
+        if self.is_standard_sum() {
             return self.clone();
         }
         let expr = if self.is_pure_affine() { self.clone() } else { cancel_symbols(self) };

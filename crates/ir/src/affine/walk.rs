@@ -1,7 +1,5 @@
 //! Walks over an expression: substitution, uses and evaluation.
 
-use smallvec::SmallVec;
-
 use super::{AffineExpr, AffineKind, AffineOp, Variable};
 
 impl AffineExpr {
@@ -13,25 +11,36 @@ impl AffineExpr {
 
     /// `None` if nothing changes.
     fn replaced(&self, replacement: &mut impl FnMut(&Self) -> Option<Self>) -> Option<Self> {
-        let mut spine = SmallVec::<[(AffineOp, &Self, &Self); 8]>::new();
+        let mut spine = Vec::new();
         let mut leftmost = self;
         let mut changed = loop {
             match (replacement(leftmost), leftmost.kind()) {
-                (None, AffineKind::Binary(op, lhs, rhs)) => {
+                (None, AffineKind::Binary(op @ AffineOp::Add, lhs, rhs)) if leftmost.is_long() => {
                     spine.push((op, lhs, rhs));
                     leftmost = lhs;
+                }
+                (None, AffineKind::Binary(op, lhs, rhs)) => {
+                    let new = lhs.replaced(replacement);
+                    break Self::rebuilt(op, (lhs, new), (rhs, rhs.replaced(replacement)));
                 }
                 (new, _) => break new.filter(|new| new != leftmost),
             }
         };
         for (op, lhs, rhs) in spine.into_iter().rev() {
-            let new_rhs = rhs.replaced(replacement);
-            if changed.is_some() || new_rhs.is_some() {
-                let lhs = changed.unwrap_or_else(|| lhs.clone());
-                changed = Some(Self::binary(op, lhs, new_rhs.unwrap_or_else(|| rhs.clone())));
-            }
+            changed = Self::rebuilt(op, (lhs, changed), (rhs, rhs.replaced(replacement)));
         }
         changed
+    }
+
+    /// The operator on two operands, each given with what it has changed to, if either has.
+    #[inline]
+    fn rebuilt(
+        op: AffineOp,
+        lhs: (&Self, Option<Self>),
+        rhs: (&Self, Option<Self>),
+    ) -> Option<Self> {
+        let latest = |(old, new): (&Self, Option<Self>)| new.unwrap_or_else(|| old.clone());
+        (lhs.1.is_some() || rhs.1.is_some()).then(|| Self::binary(op, latest(lhs), latest(rhs)))
     }
 
     /// Replaces all variables at once. Answer `variable.into()` to keep one.
@@ -49,13 +58,15 @@ impl AffineExpr {
 
     /// Visits each occurrence of a variable, from left to right.
     pub fn for_each_variable(&self, visit: &mut impl FnMut(Variable)) {
-        for term in self.terms() {
-            if let AffineKind::Binary(_, lhs, rhs) = term.kind() {
+        match self.kind() {
+            AffineKind::Binary(AffineOp::Add, ..) if self.is_long() => {
+                self.terms().for_each(|term| term.for_each_variable(visit));
+            }
+            AffineKind::Binary(_, lhs, rhs) => {
                 lhs.for_each_variable(visit);
                 rhs.for_each_variable(visit);
-            } else if let Some(variable) = term.as_variable() {
-                visit(variable);
             }
+            _ => self.as_variable().into_iter().for_each(visit),
         }
     }
 
@@ -71,7 +82,7 @@ impl AffineExpr {
     pub fn evaluate(&self, value: &impl Fn(Variable) -> Option<i64>) -> Option<i64> {
         match self.kind() {
             AffineKind::Constant(constant) => Some(constant),
-            AffineKind::Binary(AffineOp::Add, ..) => {
+            AffineKind::Binary(AffineOp::Add, ..) if self.is_long() => {
                 self.terms().try_fold(0i64, |sum, term| sum.checked_add(term.evaluate(value)?))
             }
             AffineKind::Binary(op, lhs, rhs) => {
