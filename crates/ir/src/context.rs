@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::attributes::AttrStorage;
+use crate::attributes::{AttrStorage, SegmentStarts};
 use crate::location::StoredLocation;
 use crate::types::StoredType;
 use crate::uniquer::Uniquer;
@@ -21,6 +21,7 @@ pub(crate) struct Shared {
     pub(crate) types: Uniquer<StoredType>,
     pub(crate) attrs: AttrStorage,
     pub(crate) locations: Uniquer<StoredLocation>,
+    pub(crate) segment_starts: SegmentStarts,
     pub(crate) verifier_tables: crate::verify::SpareTables,
 }
 
@@ -31,6 +32,7 @@ impl Context {
             types: Uniquer::default(),
             attrs: AttrStorage::new(registry.attr_defs()),
             locations: Uniquer::default(),
+            segment_starts: SegmentStarts::default(),
             verifier_tables: Default::default(),
             registry,
         }))

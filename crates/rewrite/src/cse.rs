@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use plica_ir::interfaces::EffectKind;
+use plica_ir::interfaces::{EffectKind, EffectSearch, Removability};
 use plica_ir::{
     Block, Dominance, Equivalence, Ir, Location, NoEffects, Op, RecursiveEffects, Region,
     Terminator, stack,
@@ -76,6 +76,22 @@ struct Eliminator {
     /// The ops to erase, inner before outer.
     redundant: Vec<Op>,
     isolated: Vec<Op>,
+    effects: Effects,
+}
+
+/// The questions about what ops do to memory.
+struct Effects {
+    removability: Removability,
+    any: EffectSearch,
+    writes: EffectSearch,
+}
+
+impl Default for Effects {
+    fn default() -> Self {
+        let any = EffectSearch::new(|_, _, _| false);
+        let writes = EffectSearch::new(|_, _, effect| effect.kind != EffectKind::Write);
+        Self { removability: Removability::default(), any, writes }
+    }
 }
 
 impl Eliminator {
@@ -142,16 +158,15 @@ impl Eliminator {
         if op.has_trait::<Terminator>(ir) {
             return;
         }
-        if op.is_dead(ir) {
+        if !op.is_used(ir) && self.effects.removability.is_removable(ir, op) {
             return self.redundant.push(op);
         }
-        let era = if op.has_no_effects(ir) {
+        let era = if self.effects.any.all_pass(ir, op) {
             cursor.pure_era
         } else if only_reads(ir, op) {
             *cursor.read_era.get_or_insert_with(|| self.new_era())
         } else {
-            let never_writes = || op.all_effects(ir, |_, it| it.kind != EffectKind::Write);
-            cursor.read_era = cursor.read_era.filter(|_| never_writes());
+            cursor.read_era = cursor.read_era.filter(|_| self.effects.writes.all_pass(ir, op));
             return;
         };
         if op.regions(ir).any(|region| region.entry(ir) != region.last_block(ir)) {

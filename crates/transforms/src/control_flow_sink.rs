@@ -6,6 +6,8 @@ use plica_ir::interfaces::{Point, RegionBranch, ScopedOperands};
 use plica_ir::{AffineScope, Block, ConstantLike, InsertPoint, Ir, Op, Region, SideTable, Value};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
+use crate::bodies::sum_over_bodies;
+
 /// Moves each op without effects into the conditional region that holds all its uses, so that it
 /// runs only when it is needed. Nothing is moved into a loop.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,23 +18,32 @@ impl Pass for ControlFlowSink {
     const SUMMARY: &str = "Move ops into the conditional regions that use them";
 
     fn run(&self, root: Op, cx: &mut PassContext) -> PassResult {
-        let mut sinker = Sinker::default();
-        let mut regions = Vec::new();
-        for op in root.walk(cx) {
-            for region in op.regions(cx) {
-                sinker.survey(cx, region, op == root);
-            }
-        }
-        for op in root.walk_post_order(cx).filter(|&op| op != root) {
-            regions.extend(op.regions(cx).filter(|&region| runs_at_most_once(cx, region)));
-            if op.interface::<dyn ScopedOperands>(cx).is_some() {
-                sinker.pin_indices(cx, op);
-            }
-        }
-        let count = regions.into_iter().map(|region| sinker.fill(cx, region)).sum();
+        let matters = |ir: &Ir, op: Op| op.has_regions(ir) || has_scoped_operands(ir, op);
+        let [count] = sum_over_bodies(cx, root, &matters, &|ir, root, ops| [sink(ir, root, &ops)]);
         cx.count("num-sunk", count);
         Ok(())
     }
+}
+
+/// Fills the conditional regions of `ops`, which are in `root` and in post-order.
+fn sink(ir: &mut Ir, root: Op, ops: &[Op]) -> usize {
+    let regions = ops.iter().flat_map(|op| op.regions(ir));
+    let regions: Vec<Region> = regions.filter(|&region| runs_at_most_once(ir, region)).collect();
+    if regions.is_empty() {
+        return 0;
+    }
+    let mut sinker = Sinker::default();
+    for &op in ops.iter().chain([&root]).rev() {
+        op.regions(ir).for_each(|region| sinker.survey(ir, region, op == root));
+    }
+    for &op in ops.iter().filter(|&&op| has_scoped_operands(ir, op)) {
+        sinker.pin_indices(ir, op);
+    }
+    regions.into_iter().map(|region| sinker.fill(ir, region)).sum()
+}
+
+fn has_scoped_operands(ir: &Ir, op: Op) -> bool {
+    op.info(ir).is_some_and(|info| info.implements::<dyn ScopedOperands>())
 }
 
 fn runs_at_most_once(ir: &Ir, region: Region) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use plica_ir::interfaces::Loop;
+use plica_ir::interfaces::{EffectSearch, Loop};
 use plica_ir::{InsertPoint, Ir, Op, Region, Terminator};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
@@ -20,15 +20,14 @@ impl Pass for LoopInvariantCodeMotion {
     const SUMMARY: &str = "Move invariant ops out of loops";
 
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
-        let is_loop = |ir: &Ir, op: Op| {
-            op.has_regions(ir) && op.inner_body(ir).is_none() && as_loop(ir, op).is_some()
-        };
-        let hoist_all = |ir: &mut Ir, loops: Vec<Op>| {
+        let is_loop = |ir: &Ir, op: Op| op.has_regions(ir) && as_loop(ir, op).is_some();
+        let hoist_all = |ir: &mut Ir, _, loops: Vec<Op>| {
             let regions = |op| as_loop(ir, op).into_iter().flat_map(|it| it.repeated_regions(ir));
             let regions: Vec<Region> = loops.into_iter().flat_map(regions).collect();
-            regions.into_iter().map(|region| hoist_from(ir, region)).sum()
+            let mut effects = any_effect();
+            [regions.into_iter().map(|region| hoist_from(ir, region, &mut effects)).sum()]
         };
-        let moves = sum_over_bodies(cx, op, &is_loop, &hoist_all);
+        let [moves] = sum_over_bodies(cx, op, &is_loop, &hoist_all);
         cx.count("moves", moves);
         Ok(())
     }
@@ -38,15 +37,20 @@ fn as_loop(ir: &Ir, op: Op) -> Option<Box<dyn Loop>> {
     op.interface(ir)
 }
 
+/// The search that [`hoist_from`] takes, which may serve for all loops of a function.
+pub(crate) fn any_effect() -> EffectSearch {
+    EffectSearch::new(|_, _, _| false)
+}
+
 /// Returns how many ops left `region`.
-pub(crate) fn hoist_from(ir: &mut Ir, region: Region) -> usize {
+pub(crate) fn hoist_from(ir: &mut Ir, region: Region, effects: &mut EffectSearch) -> usize {
     let point = InsertPoint::Before(region.parent(ir));
     // Otherwise a user can come before its operand, and must get another turn when that has moved.
     let is_in_order = region.only_block(ir).is_some() && !region.is_graph(ir);
     let mut queue: VecDeque<Op> = region.ops(ir).collect();
     let mut moves = 0;
     while let Some(op) = queue.pop_front() {
-        if op.parent_region(ir) == Some(region) && is_invariant(ir, region, op) {
+        if op.parent_region(ir) == Some(region) && is_invariant(ir, region, op, effects) {
             op.move_to(ir, point);
             moves += 1;
             if !is_in_order {
@@ -59,11 +63,11 @@ pub(crate) fn hoist_from(ir: &mut Ir, region: Region) -> usize {
 }
 
 /// `op` stands directly in `region`, so that is where any value of the loop that it sees is defined.
-fn is_invariant(ir: &Ir, region: Region, op: Op) -> bool {
+fn is_invariant(ir: &Ir, region: Region, op: Op, effects: &mut EffectSearch) -> bool {
     let is_free = |op: Op| op.operands(ir).all(|value| value.region(ir) != Some(region));
     is_free(op)
         && !op.might_have_trait::<Terminator>(ir)
-        && op.is_speculatable(ir)
-        && op.has_no_effects(ir)
+        && effects.all_pass(ir, op)
         && (!op.has_regions(ir) || op.walk(ir).all(is_free))
+        && op.is_speculatable(ir)
 }

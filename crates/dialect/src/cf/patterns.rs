@@ -90,15 +90,17 @@ fn past_jumps(ir: &mut Ir, target: &Target) -> Option<Target> {
 /// `br ^a` where `^a: br ^b` becomes `br ^b`, and likewise for each successor of any branch.
 pub(super) fn skip_empty_blocks<T: Branch + OpType>(branch: T, b: &mut Builder) -> Option<()> {
     let (op, revision): (Op, _) = (branch.into(), b.revision());
-    let count = op.successors(b).len();
+    let (count, mut passed) = (op.successors(b).len(), Vec::new());
     for index in 0..count {
         if lone_jump(b, op.successor(b, index)).is_some()
             && let target = Target::of(b, branch, index)
             && let Some(target) = past_jumps(b, &target)
         {
-            target.assign(b, branch, index);
+            op.set_successor(b, index, target.block);
+            passed.push((Edge { op, index }, target.values));
         }
     }
+    Edge::set_all_operands(b, &passed);
     (b.revision() != revision).then(|| op.set_discardable_attrs(b, &[]))
 }
 

@@ -58,26 +58,14 @@ impl Switch {
 
     /// The block of each case, with the values for its arguments.
     pub fn case_targets(self, ir: &Ir) -> impl Iterator<Item = (Block, Values<'_>)> {
-        let (operands, mut end) = (self.case_operands(ir), 0);
-        self.case_destinations(ir).zip(self.segments(ir)).map(move |(block, &size)| {
-            let size = u32::from_le_bytes(size) as usize;
-            end += size;
-            (block, operands.clone().slice(end - size..end))
+        self.case_destinations(ir).zip(1..).map(move |(block, index)| {
+            (block, self.operands(ir).slice(self.successor_operands(ir, index)))
         })
     }
 
     /// The position of the successor that is taken when the flag is `value`.
     pub fn successor_for(self, ir: &Ir, value: &Int) -> usize {
         self.values(ir).iter().position(|case| case == value).map_or(0, |case| case + 1)
-    }
-
-    /// The stored bytes of `case_operand_segments`. Every look at an edge reads them, so in a large
-    /// switch a copy would dominate.
-    fn segments(self, ir: &Ir) -> &[[u8; 4]] {
-        match self.attr(ir, "case_operand_segments").map(|attr| attr.kind(ir)) {
-            Some(AttrKind::DenseArray { data, .. }) => data.as_chunks().0,
-            _ => &[],
-        }
     }
 }
 
@@ -110,27 +98,34 @@ impl Branch for Switch {
         if all.is_empty() {
             return all;
         }
-        let sizes = self.segments(ir);
-        let before: u32 = sizes[..case].iter().map(|&size| u32::from_le_bytes(size)).sum();
-        let start = all.start + before as usize;
-        start..start + u32::from_le_bytes(sizes[case]) as usize
+        let own = self.attr(ir, "case_operand_segments").and_then(|sizes| sizes.segment(ir, case));
+        let own = own.expect("each case has a segment");
+        all.start + own.start..all.start + own.end
     }
 
     fn set_successor_operands(&self, ir: &mut Ir, index: usize, values: &[Value]) {
-        let range = self.successor_operands(ir, index);
-        if range.len() == values.len() {
-            return range.zip(values).for_each(|(at, &value)| self.set_operand(ir, at, value));
+        self.set_operands_of_successors(ir, &[(index, values)]);
+    }
+
+    fn set_operands_of_successors(&self, ir: &mut Ir, edits: &[(usize, &[Value])]) {
+        let mut resized = Vec::new();
+        for &(index, values) in edits {
+            let range = self.successor_operands(ir, index);
+            if range.len() == values.len() {
+                range.zip(values).for_each(|(at, &value)| self.set_operand(ir, at, value));
+            } else if let Some(case) = index.checked_sub(1) {
+                resized.push((case, values));
+            } else {
+                self.set_default_operands(ir, values.iter().copied());
+            }
         }
-        let Some(case) = index.checked_sub(1) else {
-            return self.set_default_operands(ir, values.iter().copied());
-        };
-        let mut operands: Vec<_> = self.operands(ir).collect();
-        operands.splice(range, values.iter().copied());
-        operands.drain(..self.group_range(ir, Self::CASE_OPERANDS).start);
-        self.set_case_operands(ir, operands);
-        let mut sizes = self.case_operand_segments(ir);
-        sizes.0[case] = values.len() as i32;
-        self.set_case_operand_segments(ir, sizes);
+        if !resized.is_empty() {
+            let mut cases: Vec<_> = self.case_targets(ir).map(|(_, old)| old.to_vec()).collect();
+            resized.into_iter().for_each(|(case, values)| cases[case] = values.into());
+            self.set_case_operands(ir, cases.iter().flatten().copied());
+            let sizes: DenseArray<i32> = cases.iter().map(|values| values.len() as i32).collect();
+            self.set_case_operand_segments(ir, sizes);
+        }
     }
 
     fn taken_successor(&self, cx: &FoldContext) -> Option<usize> {

@@ -8,6 +8,7 @@ mod kind;
 pub(crate) mod params;
 mod raw;
 mod resource;
+mod segments;
 mod storage;
 mod value;
 mod verify;
@@ -20,6 +21,7 @@ pub use dense::{DenseElements, Splat};
 pub use kind::{AttrKind, Child, NamedAttr};
 pub use params::{ParamSyntax, VerifyParams};
 pub use resource::{Blob, Resource};
+pub(crate) use segments::SegmentStarts;
 pub(crate) use storage::AttrStorage;
 pub use value::{
     AttrSyntax, AttrValue, DenseArray, Dictionary, FlatSymbolRef, IndexValue, SymbolName,

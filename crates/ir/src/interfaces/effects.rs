@@ -45,6 +45,16 @@ pub trait Speculation {
     fn can_speculate(&self, ir: &Ir) -> bool;
 }
 
+/// Whether nothing is lost if an `effect` of `op` goes along with its results.
+pub(super) fn goes_with(ir: &Ir, op: Op, effect: Effect) -> bool {
+    let is_allocated_here = |buffer: Value| {
+        let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
+        buffer.defining_op(ir) == Some(op)
+            && op.effects(ir).is_some_and(|all| all.contains(&allocation))
+    };
+    effect.kind == EffectKind::Read || effect.on.is_some_and(is_allocated_here)
+}
+
 impl Op {
     /// The effects of the op itself, or `None` if it could do anything. An op with
     /// [`RecursiveEffects`] also has those of the ops in it; see [`all_effects`](Self::all_effects).
@@ -71,22 +81,35 @@ impl Op {
     /// which also gets the op that has the effect.
     #[inline]
     pub fn all_effects(self, ir: &Ir, mut test: impl FnMut(Op, Effect) -> bool) -> bool {
-        if self.has_trait::<NoEffects>(ir) {
-            return true;
+        if !self.runs_others(ir) {
+            return self.own_effects_pass(ir, &mut test);
         }
         let mut walker = Walker::pre_order(self);
         while let Some(op) = walker.next(ir) {
-            if !op
-                .effects(ir)
-                .is_some_and(|effects| effects.into_iter().all(|effect| test(op, effect)))
-            {
+            if !op.own_effects_pass(ir, &mut test) {
                 return false;
             }
-            if !op.has_trait::<RecursiveEffects>(ir) {
+            if !op.runs_others(ir) {
                 walker.skip_regions();
             }
         }
         true
+    }
+
+    /// Whether the op has the effects of ops in its regions.
+    #[inline]
+    pub(super) fn runs_others(self, ir: &Ir) -> bool {
+        self.has_trait::<RecursiveEffects>(ir) && !self.has_trait::<NoEffects>(ir)
+    }
+
+    #[inline]
+    pub(super) fn own_effects_pass(
+        self,
+        ir: &Ir,
+        mut test: impl FnMut(Op, Effect) -> bool,
+    ) -> bool {
+        self.has_trait::<NoEffects>(ir)
+            || self.effects(ir).is_some_and(|all| all.iter().all(|&effect| test(self, effect)))
     }
 
     /// Whether the op is known to leave memory alone.
@@ -119,20 +142,14 @@ impl Op {
     /// and at most reads memory and allocates its own results.
     #[inline]
     pub fn is_removable(self, ir: &Ir) -> bool {
-        let Some(info) = self.info(ir) else { return false };
-        if info.has_trait::<Terminator>()
-            || info.has_trait::<Symbol>() && self.symbol_name(ir).is_some()
-        {
-            return false;
-        }
-        self.all_effects(ir, |op, effect| {
-            let is_allocated_here = |buffer: Value| {
-                let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
-                buffer.defining_op(ir) == Some(op)
-                    && op.effects(ir).is_some_and(|all| all.contains(&allocation))
-            };
-            effect.kind == EffectKind::Read || effect.on.is_some_and(is_allocated_here)
-        })
+        self.is_optional(ir) && self.all_effects(ir, |op, effect| goes_with(ir, op, effect))
+    }
+
+    /// Whether the op is no terminator or symbol.
+    #[inline]
+    pub(super) fn is_optional(self, ir: &Ir) -> bool {
+        !(self.has_trait::<Terminator>(ir)
+            || self.has_trait::<Symbol>(ir) && self.symbol_name(ir).is_some())
     }
 
     /// Whether the op is unused and [removable](Self::is_removable).

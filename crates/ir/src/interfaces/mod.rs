@@ -7,6 +7,7 @@
 mod branch;
 mod call;
 mod derivative;
+mod effect_search;
 mod effects;
 mod facts;
 mod inlining;
@@ -18,6 +19,7 @@ mod view;
 pub use branch::Branch;
 pub use call::{Call, Callable, Callee};
 pub use derivative::Derivative;
+pub use effect_search::{EffectSearch, Removability};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
 pub use facts::{Fact, Facts};
 pub use inlining::{Inlining, Jumps, ScopedOperands};

@@ -1,5 +1,6 @@
 //! Working off the worklist.
 
+use plica_ir::interfaces::Removability;
 use plica_ir::{
     Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, Replacement,
     Symbol, Value,
@@ -55,6 +56,7 @@ impl<'a> Driver<'a> {
     /// Visits ops until none waits, and returns false if `max_num_rewrites` stopped it sooner.
     pub fn work_off(&mut self, ir: &mut Ir) -> Result<bool, Diagnostic> {
         let mut allowance = self.greedy.options.max_num_rewrites.unwrap_or(usize::MAX);
+        let mut removability = Removability::default();
         while let Some((op, took_seed)) = self.worklist.pop(ir) {
             if allowance == 0 {
                 return Ok(false);
@@ -62,7 +64,7 @@ impl<'a> Driver<'a> {
             if took_seed {
                 self.watchdog.note_progress();
             }
-            if op.is_dead(ir) {
+            if removability.is_dead(ir, op) {
                 op.erase(ir);
                 self.follow_changes(ir);
             } else if !self.fold(ir, op)? && self.apply_patterns(ir, op)? {

@@ -1,9 +1,10 @@
 //! Erasing the ops and block arguments that nothing needs, even if they use each other.
 
-use plica_ir::{Block, Definition, Ir, Op, SideTable, Value, interfaces::Branch};
+use plica_ir::interfaces::{Branch, Removability};
+use plica_ir::{Block, Definition, Ir, Op, SideTable, Value};
 use smallvec::SmallVec;
 
-use super::{Regions, has_branches, has_known_edges, retain_passed};
+use super::{Keep, Regions, has_branches, has_known_edges, retain_passed};
 
 /// Whether anything can be dead although every op is used. That takes an unused block argument or
 /// a cycle, and a cycle takes a graph region or an edge that leads backwards.
@@ -83,19 +84,20 @@ pub(super) fn erase_dead(ir: &mut Ir, all: &Regions) {
         live.is_editable.insert(block, !block.is_entry(ir) && has_known_edges(ir, block));
     }
     let ops = || blocks.iter().flat_map(|block| block.ops(ir));
-    ops().filter(|op| !op.is_removable(ir)).for_each(|op| live.need_op(ir, op));
+    let mut removability = Removability::default();
+    ops().filter(|&op| !removability.is_removable(ir, op)).for_each(|op| live.need_op(ir, op));
     live.propagate(ir);
     let dead: Vec<_> = ops().filter(|&op| !live.ops.contains(op)).collect();
 
     let mut shrinking = Vec::new();
     for &block in blocks.iter().filter(|&&block| live.is_editable(block)) {
-        let keep: SmallVec<[bool; 16]> =
+        let keep: Keep =
             block.arguments(ir).map(|argument| live.values.contains(argument)).collect();
         if keep.contains(&false) {
-            retain_passed(ir, block, &keep);
             shrinking.push((block, keep));
         }
     }
+    retain_passed(ir, &shrinking);
     // Dead ops may use each other in any order, so all let go before any is erased.
     dead.iter().for_each(|op| op.set_operands(ir, []));
     for op in dead.into_iter().rev() {

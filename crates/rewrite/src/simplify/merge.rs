@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use plica_ir::{Attribute, Block, Edge, Ir, Op, OpName, Region, Type, Use, Value};
 
-use super::{has_known_edges, retain_passed};
+use super::{Keep, has_known_edges, retain_passed};
 
 /// One item in the description of a block. Blocks can merge if their descriptions are equal.
 #[derive(PartialEq, Eq, Hash)]
@@ -106,13 +106,14 @@ fn merge(ir: &mut Ir, group: &[Block]) -> bool {
     for (Use { op, index }, position) in takers {
         op.set_operand(ir, index, arguments[position]);
     }
+    let mut edits = Vec::<(Edge, Vec<Value>)>::new();
     for (member, &block) in group.iter().enumerate().filter(|_| !columns.is_empty()) {
-        for edge in block.edges(ir).collect::<Vec<Edge>>() {
+        edits.extend(block.edges(ir).map(|edge| {
             let extra = columns.iter().map(|column| column[member]);
-            let passed: Vec<_> = edge.operands(ir).into_iter().flatten().chain(extra).collect();
-            edge.set_operands(ir, &passed);
-        }
+            (edge, edge.operands(ir).into_iter().flatten().chain(extra).collect())
+        }));
     }
+    Edge::set_all_operands(ir, &edits);
     group[1..].iter().for_each(|block| block.replace_edges(ir, leader));
     Block::erase_all(ir, &group[1..]);
     true
@@ -120,11 +121,12 @@ fn merge(ir: &mut Ir, group: &[Block]) -> bool {
 
 /// Replaces each block argument that gets the same value along every edge by that value.
 pub(super) fn drop_redundant_arguments(ir: &mut Ir, region: Region) {
+    let mut shrinking = Vec::new();
     for block in region.blocks(ir).skip(1).collect::<Vec<_>>() {
         if !has_known_edges(ir, block) {
             continue;
         }
-        let mut keep = Vec::new();
+        let mut keep = Keep::new();
         for (index, argument) in block.arguments(ir).to_vec().into_iter().enumerate() {
             let mut passed = block.edges(ir).filter_map(|edge| edge.operands(ir)?.get(index));
             let only = passed.next().filter(|&first| passed.all(|value| value == first));
@@ -134,8 +136,11 @@ pub(super) fn drop_redundant_arguments(ir: &mut Ir, region: Region) {
             keep.push(only.is_none());
         }
         if keep.contains(&false) {
-            retain_passed(ir, block, &keep);
-            block.retain_arguments(ir, |index| keep[index]);
+            shrinking.push((block, keep));
         }
+    }
+    retain_passed(ir, &shrinking);
+    for (block, keep) in shrinking {
+        block.retain_arguments(ir, |index| keep[index]);
     }
 }

@@ -119,11 +119,17 @@ fn has_known_edges(ir: &Ir, block: Block) -> bool {
     block.edges(ir).all(|edge| edge.operands(ir).is_some_and(|passed| passed.len() == count))
 }
 
-/// Takes from each edge to `block` the operands for the arguments that `keep` rejects.
-fn retain_passed(ir: &mut Ir, block: Block, keep: &[bool]) {
-    for edge in block.edges(ir).collect::<SmallVec<[Edge; 4]>>() {
-        let passed = edge.operands(ir).into_iter().flatten().zip(keep);
-        let kept: SmallVec<[Value; 4]> = passed.filter(|(_, keep)| **keep).map(|it| it.0).collect();
-        edge.set_operands(ir, &kept);
+/// For each argument of a block, whether it stays.
+type Keep = SmallVec<[bool; 16]>;
+
+/// Takes from each edge to one of `blocks` the operands for the arguments that do not stay.
+fn retain_passed(ir: &mut Ir, blocks: &[(Block, Keep)]) {
+    let mut edits = Vec::<(Edge, SmallVec<[Value; 2]>)>::new();
+    for (block, keep) in blocks {
+        edits.extend(block.edges(ir).map(|edge| {
+            let passed = edge.operands(ir).into_iter().flatten().zip(keep);
+            (edge, passed.filter(|(_, keep)| **keep).map(|it| it.0).collect())
+        }));
     }
+    Edge::set_all_operands(ir, &edits);
 }

@@ -201,12 +201,12 @@ impl Channel {
 
 /// Erases the operands of the dropped lanes.
 pub fn narrow_senders(ir: &mut Ir, channels: &[Channel]) {
-    let mut lists = Vec::new();
+    let (mut edges, mut lists) = (Vec::new(), Vec::new());
     for channel in channels {
         for sender in &channel.senders {
             match *sender {
                 Sender::Edge(edge) => {
-                    edge.set_operands(ir, &channel.kept(edge.operands(ir).into_iter().flatten()))
+                    edges.push((edge, channel.kept(edge.operands(ir).into_iter().flatten())))
                 }
                 Sender::Operands(op, ref range) => lists.push((op, range, channel)),
             }
@@ -218,6 +218,7 @@ pub fn narrow_senders(ir: &mut Ir, channels: &[Channel]) {
             }
         }
     }
+    Edge::set_all_operands(ir, &edges);
     // An op may send two lists, and erasing from the later one leaves the earlier one in place.
     lists.sort_by_key(|(_, range, _)| std::cmp::Reverse(range.start));
     for (op, range, channel) in lists {

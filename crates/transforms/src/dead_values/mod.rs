@@ -5,7 +5,8 @@ mod channel;
 use hashbrown::HashSet;
 use plica_analysis::CallGraph;
 use plica_analysis::dataflow::{Backward, backward};
-use plica_ir::{Ir, Op, RecursiveEffects, Symbol, Terminator, Value};
+use plica_ir::interfaces::Removability;
+use plica_ir::{Ir, Op, Value};
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 
 use channel::Channel;
@@ -79,18 +80,8 @@ struct Needs {
 
 /// The ops that are not [removable](Op::is_removable).
 fn staying_ops(ir: &Ir, root: Op) -> HashSet<Op> {
-    let mut staying = HashSet::new();
-    for op in root.walk_post_order(ir) {
-        if staying.contains(&op) || !op.is_removable(ir) {
-            staying.insert(op);
-            // Handing an effect outwards saves each op around from searching for it again.
-            let has_effect = !op.might_have_trait::<Terminator>(ir) && !op.has_trait::<Symbol>(ir);
-            staying.extend(
-                op.parent(ir).filter(|it| has_effect && it.has_trait::<RecursiveEffects>(ir)),
-            );
-        }
-    }
-    staying
+    let mut removability = Removability::default();
+    root.walk(ir).filter(|&op| !removability.is_removable(ir, op)).collect()
 }
 
 impl Backward for Needs {

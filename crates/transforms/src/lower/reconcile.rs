@@ -17,8 +17,8 @@ impl Pass for ReconcileUnrealizedCasts {
 
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
         let is_cast = |ir: &_, op: Op| op.is::<UnrealizedConversionCast>(ir);
-        let removed = sum_over_bodies(cx, op, &is_cast, &|ir, all| {
-            all.len() - reconcile_casts(ir, all).len()
+        let [removed] = sum_over_bodies(cx, op, &is_cast, &|ir, _, all| {
+            [all.len() - reconcile_casts(ir, all).len()]
         });
         cx.count("removed", removed);
         Ok(())

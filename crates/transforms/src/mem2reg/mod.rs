@@ -4,10 +4,11 @@ mod flow;
 
 use hashbrown::{HashMap, HashSet};
 use plica_ir::interfaces::{SlotAccess, SlotAllocation, SlotUser};
-use plica_ir::{Block, Builder, Edge, InsertPoint, Ir, Op, Region, Type, Value};
+use plica_ir::{Block, Builder, Edge, InsertPoint, Ir, Op, Region, Type, Value, Walker};
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 use plica_rewrite::{RegionSimplify, simplify_region};
 
+use crate::bodies::sum_over_bodies;
 use flow::Flow;
 
 /// Turns memory slots into SSA values, with block arguments where different stores meet. A slot
@@ -27,27 +28,48 @@ impl Pass for Mem2Reg {
     }
 
     fn run(&self, root: Op, cx: &mut PassContext) -> PassResult {
-        let regions: Vec<Region> = root.walk_post_order(cx).flat_map(|op| op.regions(cx)).collect();
+        let is_slot = |ir: &Ir, op| slot_type(ir, op).is_some();
+        let promote = |ir: &mut Ir, root, slots| self.promote(ir, root, slots);
+        let [slots, arguments] = sum_over_bodies(cx, root, &is_slot, &promote);
+        cx.count("promoted slots", slots);
+        cx.count("new block args", arguments);
+        Ok(())
+    }
+}
+
+impl Mem2Reg {
+    /// Promotes what it can of the `slots` in `root`. Returns how many those were, and how many
+    /// block arguments they took.
+    fn promote(&self, ir: &mut Ir, root: Op, slots: Vec<Op>) -> [usize; 2] {
+        let mut by_region = HashMap::<_, Vec<Op>>::new();
+        slots
+            .into_iter()
+            .for_each(|op| by_region.entry(op.parent_region(ir)).or_default().push(op));
+        let owners = Walker::post_order(root).outside_isolated().iter(ir);
+        let regions: Vec<Region> = owners
+            .filter(|&op| op == root || op.inner_body(ir).is_none())
+            .flat_map(|op| op.regions(ir))
+            .collect();
+        let (mut promoted, mut arguments) = (0, 0);
         for region in regions {
-            let mut candidates: Vec<Op> =
-                region.ops(cx).filter(|&op| slot_type(cx, op).is_some()).collect();
-            if candidates.is_empty() || region.is_graph(cx) {
+            let Some(mut candidates) = by_region.remove(&Some(region)) else { continue };
+            if region.is_graph(ir) {
                 continue;
             }
-            let (flow, revision) = (Flow::new(cx, region), cx.revision());
+            let (flow, revision) = (Flow::new(ir, region), ir.revision());
             // A slot that was stored in another may qualify once that one is gone.
             while !candidates.is_empty() {
                 let mut promotion = Promotion::default();
-                candidates.iter().for_each(|&op| _ = promotion.add(cx, &flow, op));
-                cx.count("promoted slots", promotion.slots.len());
-                cx.count("new block args", promotion.arguments);
-                candidates = promotion.finish(cx, region);
+                candidates.iter().for_each(|&op| _ = promotion.add(ir, &flow, op));
+                promoted += promotion.slots.len();
+                arguments += promotion.arguments;
+                candidates = promotion.finish(ir, region);
             }
-            if self.region_simplify && cx.revision() != revision {
-                simplify_region(cx, region, RegionSimplify::Normal);
+            if self.region_simplify && ir.revision() != revision {
+                simplify_region(ir, region, RegionSimplify::Normal);
             }
         }
-        Ok(())
+        [promoted, arguments]
     }
 }
 
@@ -152,10 +174,10 @@ impl Promotion {
 
     /// Makes the edits, and returns the slots of `region` that had been stored in those now gone.
     fn finish(mut self, ir: &mut Ir, region: Region) -> Vec<Op> {
-        for (edge, more) in std::mem::take(&mut self.passed) {
-            let all: Vec<Value> = edge.operands(ir).into_iter().flatten().chain(more).collect();
-            edge.set_operands(ir, &all);
+        for (edge, more) in &mut self.passed {
+            more.splice(..0, edge.operands(ir).into_iter().flatten());
         }
+        Edge::set_all_operands(ir, &self.passed);
         let (mut freed, mut seen) = (Vec::new(), HashSet::new());
         for (op, access) in std::mem::take(&mut self.accesses) {
             match access {

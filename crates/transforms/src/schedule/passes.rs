@@ -7,7 +7,7 @@ use plica_rewrite::pass::{Anchor, Pass, PassContext, PassOption, PassRegistry, P
 use super::Schedule;
 use super::band::inner_loop;
 use super::reorder::MOST_LEVELS;
-use crate::licm::hoist_from;
+use crate::licm::{any_effect, hoist_from};
 
 fn as_affine(ir: &Ir, op: Op) -> Option<ForLoop> {
     ForLoop::of(ir, op).filter(|it| it.is_affine())
@@ -337,16 +337,18 @@ impl Pass for AffineLoopInvariantCodeMotion {
     const ANCHOR: Anchor = Anchor::Function;
 
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
-        let mut moves = 0;
+        let (mut moves, mut effects) = (0, any_effect());
         for looped in affine_loops(cx, op) {
             let region = looped.op().region(cx, 0);
-            moves += hoist_from(cx, region);
+            moves += hoist_from(cx, region, &mut effects);
             let loads = Schedule::new(cx, op).invariant_loads(looped);
             for &load in &loads {
                 load.move_to(cx, InsertPoint::Before(looped.op()));
             }
             if !loads.is_empty() {
-                moves += loads.len() + hoist_from(cx, region);
+                // What was found out about this loop is out of date.
+                effects = any_effect();
+                moves += loads.len() + hoist_from(cx, region, &mut effects);
             }
         }
         cx.count("moves", moves);
