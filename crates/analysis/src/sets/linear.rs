@@ -12,7 +12,7 @@ pub struct Var(pub u32);
 ///
 /// Arithmetic neither wraps nor panics. A result that outgrows its storage is
 /// [lost](Self::is_lost), and so is everything that is computed from it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Linear {
     /// Sorted by variable. No coefficient is zero or `i64::MIN`.
     pub(super) terms: SmallVec<[(Var, i64); 3]>,
@@ -74,36 +74,33 @@ impl Linear {
     /// `a * self + b * other`.
     pub(super) fn combine(&self, a: i64, other: &Self, b: i64) -> Self {
         let checked = || {
-            let (a, b) = (i128::from(a), i128::from(b));
-            let offset = self.offset.checked_mul(a)?.checked_add(other.offset.checked_mul(b)?)?;
-            let mut sum = Self::constant(offset);
-            let (mut left, mut right) =
-                (self.terms.iter().peekable(), other.terms.iter().peekable());
-            while let Some(var) =
-                left.peek().into_iter().chain(right.peek()).map(|term| term.0).min()
-            {
-                let x = left.next_if(|term| term.0 == var).map_or(0, |term| i128::from(term.1));
-                let y = right.next_if(|term| term.0 == var).map_or(0, |term| i128::from(term.1));
-                match i64::try_from(a * x + b * y).ok()? {
+            let offset = scaled(self.offset, a)?.checked_add(scaled(other.offset, b)?)?;
+            let (mut sum, mut left, mut right) =
+                (Self::constant(offset), self.terms(), other.terms());
+            loop {
+                let (var, x, y);
+                (var, x, y, left, right) = match (left, right) {
+                    ([p, l @ ..], [q, r @ ..]) if p.0 == q.0 => (p.0, p.1, q.1, l, r),
+                    ([p, l @ ..], r) if r.first().is_none_or(|q| p.0 < q.0) => (p.0, p.1, 0, l, r),
+                    (l, [q, r @ ..]) => (q.0, 0, q.1, l, r),
+                    _ => return (!self.lost && !other.lost && !sum.lost).then_some(sum),
+                };
+                let exact = i128::from(a) * i128::from(x) + i128::from(b) * i128::from(y);
+                match i64::try_from(exact).ok()? {
                     0 => {}
                     i64::MIN => return None,
                     coefficient => sum.terms.push((var, coefficient)),
                 }
             }
-            (!self.lost && !other.lost && !sum.lost).then_some(sum)
         };
         checked().unwrap_or_else(Self::lost)
     }
 
     /// The greatest common divisor of the coefficients, or zero if there are none.
     pub fn content(&self) -> i64 {
-        self.terms.iter().fold(0, |mut a, term| {
-            let mut b = term.1.abs();
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
-        })
+        let common =
+            |so_far, term: &(Var, i64)| plica_ir::affine::gcd(term.1.unsigned_abs(), so_far);
+        self.terms.iter().fold(0, common).cast_signed()
     }
 
     /// Divides each number by `divisor`, rounding down.
@@ -119,9 +116,26 @@ impl Linear {
     }
 }
 
+/// A checked product of 128 bits is slow, and one of two 64-bit numbers needs no check.
+#[inline]
+pub(super) fn scaled(number: i128, factor: i64) -> Option<i128> {
+    match i64::try_from(number) {
+        Ok(small) => Some(i128::from(small) * i128::from(factor)),
+        Err(_) => number.checked_mul(factor.into()),
+    }
+}
+
+impl Clone for Linear {
+    /// The terms are copied in one piece, which the derived clone would not do.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { terms: SmallVec::from_slice(&self.terms), ..*self }
+    }
+}
+
 impl From<Var> for Linear {
     fn from(var: Var) -> Self {
-        Self { terms: [(var, 1)].into_iter().collect(), ..Self::default() }
+        Self { terms: SmallVec::from_slice(&[(var, 1)]), ..Self::default() }
     }
 }
 

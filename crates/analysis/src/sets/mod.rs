@@ -17,6 +17,7 @@
 //! assert_eq!(set.maximum(&i, &mut Budget::default()), Some(7));
 //! ```
 
+mod guess;
 mod linear;
 mod omega;
 #[cfg(test)]
@@ -144,6 +145,9 @@ impl Set {
 
     /// Whether there is no point.
     pub fn is_empty(&self, budget: &mut Budget) -> Option<bool> {
+        if self.equalities().is_empty() && self.system.has_plain_solution(budget)? {
+            return (!self.loose).then_some(false);
+        }
         let empty = !self.system.clone().has_solution(budget, 0)?;
         (empty || !self.loose).then_some(empty)
     }

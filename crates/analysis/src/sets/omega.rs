@@ -2,6 +2,7 @@
 //!
 //! `None` stands for an overflow or an exhausted budget throughout.
 
+use super::guess::find_point;
 use super::{Budget, Linear, Var};
 
 /// How deep case splits may nest, which bounds the stack.
@@ -21,11 +22,22 @@ fn intact(form: Linear) -> Option<Linear> {
 impl System {
     /// Whether some integer point satisfies every constraint.
     pub fn has_solution(mut self, budget: &mut Budget, splits: u32) -> Option<bool> {
+        let mut may_guess = !self.zero.is_empty();
         loop {
+            while !self.zero.is_empty() {
+                budget.spend(self.zero.len() + self.nonnegative.len())?;
+                if !self.normalize_equalities() {
+                    return Some(false);
+                }
+                self.reduce_equality(&|_| false, &mut Vec::new())?;
+            }
+            if std::mem::take(&mut may_guess) && self.has_plain_solution(budget)? {
+                return Some(true);
+            }
             if !self.normalize(budget)? {
                 return Some(false);
             }
-            if self.reduce_equality(&|_| false, &mut Vec::new())? {
+            if !self.zero.is_empty() {
                 continue;
             }
             match self.cheapest(&|_| false) {
@@ -37,6 +49,12 @@ impl System {
                 Some(_) => return None,
             }
         }
+    }
+
+    /// Whether a quick search finds a point that meets the inequalities.
+    pub fn has_plain_solution(&self, budget: &mut Budget) -> Option<bool> {
+        budget.spend(1 + self.nonnegative.len())?;
+        Some(find_point(&self.nonnegative).is_some())
     }
 
     /// Decides a system where an integer may not fit between the bounds of `var`.
@@ -123,17 +141,21 @@ impl System {
         for index in pinned.into_iter().rev() {
             rows.swap_remove(index);
         }
+        Some(self.normalize_equalities())
+    }
+
+    /// Brings the equalities to lowest terms. False on a contradiction.
+    fn normalize_equalities(&mut self) -> bool {
         for row in &mut self.zero {
             match row.content() {
+                1 if row.terms[0].1 > 0 => {}
                 0 if row.offset == 0 => {}
-                content if content == 0 || row.offset % i128::from(content) != 0 => {
-                    return Some(false);
-                }
+                content if content == 0 || row.offset % i128::from(content) != 0 => return false,
                 content => *row = row.divide_each(content) * row.terms[0].1.signum(),
             }
         }
         self.zero.retain(|row| !row.terms.is_empty());
-        Some(true)
+        true
     }
 
     fn rows(&mut self) -> impl Iterator<Item = &mut Linear> {
@@ -201,8 +223,13 @@ impl System {
         for lower in &lowers {
             for upper in &uppers {
                 let (a, b) = (lower.coefficient(var), -upper.coefficient(var));
-                let gap = if dark { i128::from(a - 1) * i128::from(b - 1) } else { 0 };
-                self.nonnegative.push(intact(lower.combine(b, upper, a) - Linear::constant(gap))?);
+                let (sum, gap) =
+                    (lower.combine(b, upper, a), i128::from(a - 1) * i128::from(b - 1));
+                self.nonnegative.push(intact(if dark {
+                    sum - Linear::constant(gap)
+                } else {
+                    sum
+                })?);
             }
         }
         Some(())

@@ -1,12 +1,14 @@
 //! The typed handlers of a traversal, in a table by kind of op.
 
+use std::cell::{Cell, RefCell};
+
 use plica_ir::{Context, Op, OpInfo, OpTrait, OpType};
-use smallvec::SmallVec;
 
 use super::cursor::Mode;
 use super::{BufferDefinition, BufferUse, Continue, Cursor, Step};
 
 type Handler<'h, V, M> = Box<dyn Fn(&mut V, Op, &mut Cursor<M>) -> Step + 'h>;
+type Fits = fn(&OpInfo) -> bool;
 type Hook<V, T, M> = fn(&mut V, T, &mut Cursor<M>) -> Step;
 
 /// What a [`Visitor`](super::Visitor) or [`Mutator`](super::Mutator) `V` wants to be called for.
@@ -21,23 +23,33 @@ pub struct Handlers<'h, V: 'h, M: Mode> {
     pub(super) on_use: Option<Hook<V, BufferUse, M>>,
 }
 
+/// It is filled in as kinds of op are met, so that a small function pays only for its own.
 pub(super) struct Table<'h, V, M: Mode> {
-    handlers: Vec<Handler<'h, V, M>>,
-    /// For each registered op, the positions of its handlers.
-    by_op: Vec<SmallVec<[u32; 4]>>,
+    handlers: Vec<(Fits, Handler<'h, V, M>)>,
+    /// For each registered op that has been met, where its list starts and ends in `lists`.
+    by_op: Vec<Cell<Option<[u32; 2]>>>,
+    /// Lists of positions in `handlers`.
+    lists: RefCell<Vec<usize>>,
 }
 
 impl<'h, V, M: Mode> Table<'h, V, M> {
     fn new() -> Self {
-        Self { handlers: Vec::new(), by_op: Vec::new() }
+        Self { handlers: Vec::new(), by_op: Vec::new(), lists: RefCell::default() }
     }
 
-    fn add(&mut self, cx: &Context, fits: fn(&OpInfo) -> bool, handler: Handler<'h, V, M>) {
-        let ops = cx.registry().ops();
-        self.by_op.resize_with(ops.len(), SmallVec::new);
-        let lists = ops.iter().zip(&mut self.by_op).filter(|(info, _)| fits(info));
-        lists.for_each(|(_, list)| list.push(self.handlers.len() as u32));
-        self.handlers.push(handler);
+    fn add(&mut self, cx: &Context, fits: Fits, handler: Handler<'h, V, M>) {
+        self.by_op.resize(cx.registry().ops().len(), Cell::new(None));
+        self.handlers.push((fits, handler));
+    }
+
+    #[cold]
+    fn meet(&self, cx: &Context, index: usize) -> [u32; 2] {
+        let (info, mut lists) = (&cx.registry().ops()[index], self.lists.borrow_mut());
+        let start = lists.len();
+        lists.extend((0..self.handlers.len()).filter(|&position| self.handlers[position].0(info)));
+        let list = [start as u32, lists.len() as u32];
+        self.by_op[index].set(Some(list));
+        list
     }
 
     #[inline]
@@ -46,9 +58,11 @@ impl<'h, V, M: Mode> Table<'h, V, M> {
             return Ok(Continue);
         }
         let Some(index) = op.kind(cx.ir()).index() else { return Ok(Continue) };
-        for &position in &self.by_op[index] {
+        let [start, end] = self.by_op[index].get().unwrap_or_else(|| self.meet(cx.ir(), index));
+        for at in start..end {
+            let position = self.lists.borrow()[at as usize];
             cx.aim(op);
-            let flow = self.handlers[position as usize](visitor, op, cx)?;
+            let flow = self.handlers[position].1(visitor, op, cx)?;
             if flow != Continue || cx.is_gone(op) {
                 return Ok(flow);
             }

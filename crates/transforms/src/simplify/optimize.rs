@@ -39,21 +39,30 @@ impl Pass for Optimize {
     fn run(&self, op: Op, cx: &mut PassContext) -> PassResult {
         Mem2Reg::default().run(op, cx)?;
         Sccp.run(op, cx)?;
+        let before = cx.revision();
         self.simplify.run(op, cx)?;
+        let steps: [&dyn Fn(&mut PassContext) -> PassResult; _] = [
+            &|cx| LoopInvariantCodeMotion.run(op, cx),
+            &|cx| Cse.run(op, cx),
+            &|cx| ForwardStores.run(op, cx),
+            &|cx| RemoveWrites.run(op, cx),
+            &|cx| ShrinkLoops.run(op, cx),
+            &|cx| HoistIfs.run(op, cx),
+            &|cx| PeelLoops.run(op, cx),
+            &|cx| ShrinkBuffers.run(op, cx),
+            &|cx| self.simplify.run(op, cx),
+        ];
+        // How many steps in a row have changed nothing.
+        let mut idle = usize::from(cx.revision() == before);
         for _ in 0..self.max_rounds {
-            let before = cx.revision();
-            LoopInvariantCodeMotion.run(op, cx)?;
-            Cse.run(op, cx)?;
-            ForwardStores.run(op, cx)?;
-            RemoveWrites.run(op, cx)?;
-            ShrinkLoops.run(op, cx)?;
-            HoistIfs.run(op, cx)?;
-            PeelLoops.run(op, cx)?;
-            ShrinkBuffers.run(op, cx)?;
-            self.simplify.run(op, cx)?;
             cx.count("rounds", 1);
-            if cx.revision() == before {
-                break;
+            for step in steps {
+                let before = cx.revision();
+                step(cx)?;
+                idle = if cx.revision() == before { idle + 1 } else { 0 };
+                if idle == steps.len() {
+                    return Ok(());
+                }
             }
         }
         Ok(())
