@@ -1,6 +1,6 @@
 //! What the dialects share to run their ops.
 
-use plica_ir::execute::{Machine, Numbers, Plan, Slot, Stop};
+use plica_ir::execute::{Buffer, Machine, Numbers, Plan, Slot, Stop};
 use plica_ir::semantics::Datum;
 use smallvec::SmallVec;
 
@@ -71,4 +71,17 @@ pub(crate) fn for_each_point(
             return Ok(());
         }
     }
+}
+
+/// Where an element is, if all its indices are known and in bounds. Unlike [`Buffer::position`] it
+/// needs no list of them, and does not say what is wrong.
+#[inline]
+pub(crate) fn position_in(
+    buffer: &Buffer,
+    indices: impl Iterator<Item = Option<i64>>,
+) -> Option<i64> {
+    let mut axes = indices.zip(buffer.sizes.iter().zip(&buffer.strides));
+    axes.try_fold(buffer.offset, |position, (index, (&size, &stride))| {
+        Some(position.wrapping_add(index.filter(|it| (0..size).contains(it))?.wrapping_mul(stride)))
+    })
 }

@@ -13,7 +13,7 @@ use plica_ir::{Ir, Op, Type, Value, Values};
 use super::extremum::Extremum;
 use super::*;
 use crate::memref::run::{STRIDED_TRANSFER, store, transfer};
-use crate::running::{Indices, actions, for_each_point};
+use crate::running::{Indices, actions, for_each_point, position_in};
 
 /// The value of an expression in which a step overflows 64 bits.
 #[cold]
@@ -53,8 +53,9 @@ impl Map {
         let value = move |variable: Variable| {
             m.get(self.1[variable.operand_index(self.0.dims())]).as_int()?.to_i64()
         };
-        let result = move |expr: &AffineExpr| {
-            expr.evaluate(&value).or_else(|| exactly(expr, &value)?.try_into().ok())
+        let result = move |expr: &AffineExpr| match expr.as_variable() {
+            Some(variable) => value(variable),
+            None => expr.evaluate(&value).or_else(|| exactly(expr, &value)?.try_into().ok()),
         };
         self.0.results().iter().map(result)
     }
@@ -79,7 +80,9 @@ impl Place {
 
     #[inline]
     fn position(&self, m: &dyn Machine) -> Result<i64, Stop> {
-        m.buffer(self.0)?.position(&self.1.require(m, "an index")?)
+        let buffer = m.buffer(self.0)?;
+        let explained = || buffer.position(&self.1.require(m, "an index")?);
+        position_in(buffer, self.1.results(m)).map_or_else(explained, Ok)
     }
 
     /// The part of the memref that a vector of this shape covers.

@@ -58,7 +58,7 @@ enum Operator {
 use Operator::{Add, Mul, Sub};
 
 impl Operator {
-    #[inline]
+    #[inline(always)]
     fn apply(self, a: &Int, b: &Int) -> Int {
         match self {
             Add => a + b,
@@ -76,9 +76,10 @@ impl Operator {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn answer(self, flags: Overflow, a: &Int, b: &Int) -> Answer<Int> {
-        Answer::Value(self.apply(a, b)).poison_if(self.breaks(flags, a, b))
+        Answer::Value(self.apply(a, b))
+            .poison_if(flags != Overflow::NONE && self.breaks(flags, a, b))
     }
 
     /// Replaces `op` by this operation.

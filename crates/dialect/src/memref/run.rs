@@ -8,7 +8,7 @@ use smallvec::smallvec;
 use super::layout::{Layout, parts};
 use super::*;
 use crate::mixed::Mixed;
-use crate::running::{Indices, actions};
+use crate::running::{Indices, actions, position_in};
 
 /// A memref with an index for each dimension.
 struct Place(Slot, SlotList);
@@ -21,7 +21,9 @@ impl Place {
     #[inline]
     fn find<'m>(&self, m: &'m dyn Machine) -> Result<(&'m Buffer, i64), Stop> {
         let buffer = m.buffer(self.0)?;
-        Ok((buffer, buffer.position(&m.indices(&self.1, "an index")?)?))
+        let indices = self.1.iter().map(|&slot| m.get(slot).as_int()?.to_i64());
+        let explained = || buffer.position(&m.indices(&self.1, "an index")?);
+        Ok((buffer, position_in(buffer, indices).map_or_else(explained, Ok)?))
     }
 
     #[inline]

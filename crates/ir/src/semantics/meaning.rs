@@ -111,7 +111,8 @@ impl Output for Datum {
     #[inline(always)]
     fn write(self, frame: &mut [Datum], slots: &[u32], _: OnPoison) -> Result<(), Fault> {
         let &[slot] = slots else { return Err(Fault::Mismatch) };
-        frame[slot as usize] = self;
+        // Dropping the old value first would put the new one on the stack meanwhile.
+        drop(std::mem::replace(&mut frame[slot as usize], self));
         Ok(())
     }
 }

@@ -15,8 +15,12 @@ macro_rules! operators {
     ($($Trait:ident $method:ident $general:ident,)*) => {$(
         impl $Trait for Float {
             type Output = Float;
-            #[inline]
+            #[inline(always)]
             fn $method(self, other: Float) -> Float {
+                #[cold]
+                fn in_general(a: Float, b: Float) -> Float {
+                    first_nan([a, b]).unwrap_or_else(|| a.$general(b))
+                }
                 match self.common_format(other) {
                     FloatFormat::F32 => {
                         let result = self.as_f32().$method(other.as_f32());
@@ -32,7 +36,7 @@ macro_rules! operators {
                     }
                     _ => {}
                 }
-                first_nan([self, other]).unwrap_or_else(|| self.$general(other))
+                in_general(self, other)
             }
         }
     )*};
@@ -196,7 +200,7 @@ impl Float {
     #[inline]
     #[track_caller]
     fn common_format(self, other: Float) -> FloatFormat {
-        assert_eq!(self.format, other.format, "the floats differ in format");
+        assert!(self.format == other.format, "the floats differ in format");
         self.format
     }
 }

@@ -13,13 +13,7 @@ macro_rules! wrapping_operator {
             type Output = Int;
             #[inline]
             fn $method(self, other: &Int) -> Int {
-                let width = self.common_width(other);
-                match (&self.0, &other.0) {
-                    (Wide { value: a, .. }, Wide { value: b, .. }) => {
-                        Int::wrap(width, (&**a).$method(&**b))
-                    }
-                    _ => Int::narrow(width, self.low_bits().$narrow(other.low_bits())),
-                }
+                self.wrapping(other, u64::$narrow, |a, b| a.$method(b))
             }
         }
         wrapping_operator!(forward $Trait $method: Int, Int);
@@ -83,7 +77,7 @@ impl Shl<u32> for &Int {
     type Output = Int;
     #[inline]
     fn shl(self, amount: u32) -> Int {
-        match &self.0 {
+        match &self.view() {
             Narrow { width, bits } => Int::narrow(*width, bits.unbounded_shl(amount)),
             Wide { width, value } => Int::wrap(*width, &**value << amount.min(*width) as usize),
         }
@@ -102,7 +96,7 @@ impl Int {
     /// Shifts right, filling with zeros. Any amount is allowed.
     #[inline]
     pub fn shr_unsigned(&self, amount: u32) -> Int {
-        match self.0 {
+        match self.view() {
             Narrow { width, bits } => Int::narrow(width, bits.unbounded_shr(amount)),
             Wide { width, .. } => Int::wrap(width, (self.unsigned() >> amount as usize).into()),
         }
@@ -111,7 +105,7 @@ impl Int {
     /// Shifts right, filling with the sign bit. Any amount is allowed.
     #[inline]
     pub fn shr_signed(&self, amount: u32) -> Int {
-        match self.0 {
+        match self.view() {
             Narrow { width, bits } => Int::new(width, sign_extend(width, bits) >> amount.min(63)),
             Wide { .. } if self.is_negative() => !(!self).shr_unsigned(amount),
             Wide { .. } => self.shr_unsigned(amount),

@@ -6,6 +6,7 @@ mod encoding;
 mod tests;
 
 use std::cmp::Ordering;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
@@ -28,14 +29,24 @@ use dashu_int::{IBig, UBig};
 pub struct Int(Repr);
 
 /// The width alone picks the variant, so equal integers have equal representations.
+///
+/// It is two whole words with no separate tag, and so is passed in registers. Copying one that was
+/// written in smaller pieces would stall the processor.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Repr {
+    Inline { width_and_one: NonZeroU64, bits: u64 },
+    Shared(Arc<(u32, IBig)>),
+}
+
+/// What a [`Repr`] holds.
+#[derive(Clone, Copy)]
+enum View<'a> {
     /// At most 64 bits. The bits above the width are zero.
     Narrow { width: u32, bits: u64 },
     /// More than 64 bits, held as the signed reading so that -1 is as small as 1.
-    Wide { width: u32, value: Arc<IBig> },
+    Wide { width: u32, value: &'a IBig },
 }
-use Repr::{Narrow, Wide};
+use View::{Narrow, Wide};
 
 const _: () = assert!(size_of::<Int>() <= 16);
 
@@ -99,14 +110,14 @@ impl Int {
     /// The number of bits.
     #[inline]
     pub fn width(&self) -> u32 {
-        let (Narrow { width, .. } | Wide { width, .. }) = self.0;
+        let (Narrow { width, .. } | Wide { width, .. }) = self.view();
         width
     }
 
     /// The signed reading, if it fits.
     #[inline]
     pub fn to_i64(&self) -> Option<i64> {
-        match &self.0 {
+        match &self.view() {
             Narrow { width, bits } => Some(sign_extend(*width, *bits)),
             Wide { value, .. } => i64::try_from(&**value).ok(),
         }
@@ -115,7 +126,7 @@ impl Int {
     /// The unsigned reading, if it fits.
     #[inline]
     pub fn to_u64(&self) -> Option<u64> {
-        match &self.0 {
+        match &self.view() {
             Narrow { bits, .. } => Some(*bits),
             Wide { value, .. } => u64::try_from(&**value).ok(),
         }
@@ -147,7 +158,7 @@ impl Int {
     /// Whether the highest bit is set.
     #[inline]
     pub fn is_negative(&self) -> bool {
-        match &self.0 {
+        match &self.view() {
             Narrow { width, bits } => sign_extend(*width, *bits) < 0,
             Wide { value, .. } => **value < IBig::ZERO,
         }
@@ -174,7 +185,7 @@ impl Int {
     /// The fewest bits that hold the unsigned reading.
     #[inline]
     pub fn unsigned_bits(&self) -> u32 {
-        match &self.0 {
+        match &self.view() {
             Narrow { bits, .. } => 64 - bits.leading_zeros(),
             Wide { width, .. } if self.is_negative() => *width,
             Wide { value, .. } => value.bit_len() as u32,
@@ -198,7 +209,7 @@ impl Int {
     /// The number of clear bits below the lowest set bit; the width for zero.
     #[inline]
     pub fn trailing_zeros(&self) -> u32 {
-        match &self.0 {
+        match &self.view() {
             Narrow { width, bits } => bits.trailing_zeros().min(*width),
             Wide { width, value } => value.trailing_zeros().map_or(*width, |count| count as u32),
         }
@@ -206,7 +217,7 @@ impl Int {
 
     /// The number of set bits.
     pub fn count_ones(&self) -> u32 {
-        match &self.0 {
+        match &self.view() {
             Narrow { bits, .. } => bits.count_ones(),
             Wide { width, .. } if self.is_negative() => width - (!self).count_ones(),
             Wide { .. } => self.unsigned().count_ones() as u32,
@@ -217,9 +228,12 @@ impl Int {
     #[inline]
     pub fn signed_cmp(&self, other: &Int) -> Ordering {
         let width = self.common_width(other);
-        match (&self.0, &other.0) {
+        match (&self.view(), &other.view()) {
             (Wide { value: a, .. }, Wide { value: b, .. }) => a.cmp(b),
-            _ => sign_extend(width, self.low_bits()).cmp(&sign_extend(width, other.low_bits())),
+            (Narrow { bits: a, .. }, Narrow { bits: b, .. }) => {
+                sign_extend(width, *a).cmp(&sign_extend(width, *b))
+            }
+            _ => unreachable!("the widths are equal"),
         }
     }
 
@@ -279,9 +293,20 @@ impl Int {
         self.sign_extend(width)
     }
 
+    #[inline(always)]
+    fn view(&self) -> View<'_> {
+        match &self.0 {
+            &Repr::Inline { width_and_one, bits } => {
+                Narrow { width: (width_and_one.get() - 1) as u32, bits }
+            }
+            Repr::Shared(shared) => Wide { width: shared.0, value: &shared.1 },
+        }
+    }
+
     #[inline]
     fn narrow(width: u32, bits: u64) -> Int {
-        Int(Narrow { width, bits: bits & !u64::MAX.unbounded_shl(width) })
+        let width_and_one = NonZeroU64::MIN.saturating_add(width.into());
+        Int(Repr::Inline { width_and_one, bits: bits & !u64::MAX.unbounded_shl(width) })
     }
 
     /// Reduces `value` modulo two to the power of `width`.
@@ -294,12 +319,12 @@ impl Int {
             let half = IBig::ONE << (width as usize - 1);
             value = ((value + &half) & ((&half << 1) - IBig::ONE)) - half;
         }
-        Int(Wide { width, value: Arc::new(value) })
+        Int(Repr::Shared(Arc::new((width, value))))
     }
 
     /// The signed reading.
     pub(super) fn signed(&self) -> IBig {
-        match &self.0 {
+        match &self.view() {
             Narrow { width, bits } => sign_extend(*width, *bits).into(),
             Wide { value, .. } => IBig::clone(value),
         }
@@ -307,7 +332,7 @@ impl Int {
 
     /// The unsigned reading.
     pub(super) fn unsigned(&self) -> UBig {
-        match &self.0 {
+        match &self.view() {
             Narrow { bits, .. } => UBig::from(*bits),
             Wide { width, value } if self.is_negative() => {
                 ((IBig::ONE << *width as usize) + &**value).unsigned_abs()
@@ -316,19 +341,38 @@ impl Int {
         }
     }
 
-    /// The lowest 64 bits of the unsigned reading.
+    /// The bits of an integer that has at most 64.
     #[inline]
     fn low_bits(&self) -> u64 {
-        match &self.0 {
-            Narrow { bits, .. } => *bits,
-            Wide { .. } => Int::wrap(64, self.signed()).to_u64().expect("64 bits fit"),
+        self.to_u64().expect("the integer is narrow")
+    }
+
+    /// An operator on two integers of one width, given for the bits of narrow ones and for the
+    /// signed readings of wide ones.
+    #[inline(always)]
+    #[track_caller]
+    fn wrapping(
+        &self,
+        other: &Int,
+        narrow: impl FnOnce(u64, u64) -> u64,
+        wide: fn(&IBig, &IBig) -> IBig,
+    ) -> Int {
+        #[cold]
+        fn slowly(width: u32, a: &IBig, b: &IBig, wide: fn(&IBig, &IBig) -> IBig) -> Int {
+            Int::wrap(width, wide(a, b))
+        }
+        let width = self.common_width(other);
+        match (self.view(), other.view()) {
+            (Narrow { bits: a, .. }, Narrow { bits: b, .. }) => Int::narrow(width, narrow(a, b)),
+            (Wide { value: a, .. }, Wide { value: b, .. }) => slowly(width, a, b, wide),
+            _ => unreachable!("the widths are equal"),
         }
     }
 
     #[inline]
     #[track_caller]
     fn common_width(&self, other: &Int) -> u32 {
-        assert_eq!(self.width(), other.width(), "the integers differ in width");
+        assert!(self.width() == other.width(), "the integers differ in width");
         self.width()
     }
 }
