@@ -1,6 +1,8 @@
 //! Files large enough to be shared out among threads give what one thread gives.
 
 use plica::Opt;
+use plica::dialects::registry;
+use plica::prelude::{Context, Ir};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -47,7 +49,7 @@ fn output_is_the_same() {
 }
 
 #[test]
-fn a_comment_sign_inside_an_unknown_attribute_hides_no_brace() {
+fn a_comment_sign_inside_an_unknown_attribute_is_only_text() {
     let tricky = "\"x.op\"() {a = #x.url<http://a>} : () -> ()\n  return %v40";
     assert!(assert_same_on_one_thread(
         &["--allow-unregistered-dialect"],
@@ -66,5 +68,62 @@ proptest! {
             module.replace_range(at..at + 4, "");
         }
         assert_same_on_one_thread(&[], &module);
+    }
+}
+
+/// One long block, in which ops use values from near and far, some from inside regions.
+fn long_function(last: &str) -> String {
+    let steps = (1..4000).map(|step| {
+        let (previous, far) = (step - 1, step * 7919 % 4001 % step);
+        match step % 50 {
+            0 => format!(
+                "  %v{step} = scf.execute_region -> i32 {{\n    \
+                 %inner = arith.subi %v{previous}, %v{far} : i32\n    cf.br ^next(%inner : i32)\n  \
+                 ^next(%passed: i32 loc(#late)):\n    scf.yield %passed : i32\n  }} loc(#late)\n"
+            ),
+            _ => format!(
+                "  %v{step} = arith.addi %v{previous}, %v{far} {{filler = \"{:0>120}\"}} : i32\n",
+                0
+            ),
+        }
+    });
+    let steps: String = steps.collect();
+    format!(
+        "func.func @f(%v0: i32) -> i32 {{\n{steps}{last}  return %v3999 : i32\n}}\n\
+         #late = loc(\"late.c\":1:2)\n"
+    )
+}
+
+#[test]
+fn a_long_block_is_read_the_same_down_to_its_use_lists() {
+    let function = long_function("");
+    let unindented = function.replace("\n    ", "\n").replace("\n  ", "\n");
+    for text in [&function, &unindented, &function.replace('\n', "\r\n")] {
+        assert!(assert_same_on_one_thread(&["--mlir-print-debuginfo"], text));
+        assert!(assert_same_on_one_thread(&["--canonicalize", "--cse"], text));
+        let uses = |registry| {
+            let mut ir = Ir::new(&Context::new(registry));
+            let module = ir.parse(text).unwrap();
+            let results = module.walk(&ir).flat_map(|op| op.results(&ir));
+            let users = results.flat_map(|result| result.uses(&ir));
+            users
+                .map(|usage| (usage.op.location(&ir).position(&ir), usage.index))
+                .collect::<Vec<_>>()
+        };
+        assert!(uses(registry()) == uses(registry().single_threaded()));
+    }
+}
+
+#[test]
+fn names_clash_across_the_whole_of_a_long_block() {
+    for last in [
+        "  %v1 = arith.addi %v0, %v0 : i32\n",
+        "  scf.execute_region {\n    %v1 = arith.addi %v0, %v0 : i32\n    scf.yield\n  }\n",
+        "  %wide = arith.addi %v1, %v1 : i64\n",
+        "  %second = arith.addi %v1#1, %v1 : i32\n",
+        "  %gone = arith.addi %inner, %v1 : i32\n",
+        "  cf.br ^next\n",
+    ] {
+        assert!(!assert_same_on_one_thread(&[], &long_function(last)), "{last}");
     }
 }

@@ -43,6 +43,7 @@ mod location;
 mod mixer;
 pub mod number;
 mod registry;
+mod relay;
 pub mod semantics;
 pub mod stack;
 mod storage;

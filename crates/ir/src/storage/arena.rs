@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use super::pool::grow;
+use super::pool::{append, grow};
 
 /// One more than a position in the arena of `T`.
 pub(crate) struct Key<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -21,6 +21,11 @@ impl<T> Key<T> {
     #[inline(always)]
     pub fn number(self) -> u32 {
         self.0.get()
+    }
+
+    #[inline(always)]
+    pub fn plus(self, slots: u32) -> Self {
+        Self(self.0.saturating_add(slots), PhantomData)
     }
 }
 
@@ -139,6 +144,26 @@ impl<T> Arena<T> {
 
     pub fn capacity(&self) -> usize {
         self.slots.capacity()
+    }
+
+    /// How many slots there are, occupied or not.
+    pub fn end(&self) -> u32 {
+        self.slots.len() as u32
+    }
+}
+
+impl<T: Clone> Arena<T> {
+    /// Adds a copy of each slot of `other`, after `edit`. The vacant ones stay unused.
+    #[inline]
+    pub fn append(&mut self, other: &Self, edit: impl Fn(&mut T)) {
+        append(&mut self.slots, &other.slots, |slot| edit(&mut slot.data));
+        self.len += other.len;
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn refill(&mut self, other: &Self) {
+        self.slots.clone_from(&other.slots);
+        (self.vacant, self.len) = (other.vacant, other.len);
     }
 }
 

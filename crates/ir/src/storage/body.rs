@@ -23,7 +23,7 @@ pub(crate) struct Body {
     pub ops: Arena<OpData>,
     pub values: Pool<ValueData>,
     pub operands: Pool<Link<ValueIndex>>,
-    properties: Pool<Option<Attribute>>,
+    pub(super) properties: Pool<Option<Attribute>>,
     pub blocks: Arena<BlockData>,
     pub arguments: Pool<Argument>,
     pub regions: Arena<RegionData>,
@@ -98,6 +98,22 @@ impl Body {
         self.arguments.reserve(more(self.arguments.slots().len()));
         self.structures.reserve(more(self.structures.slots().len()));
         self.edges.reserve(more(self.edges.slots().len()));
+    }
+
+    /// Moves into the memory of `other`, and leaves that the memory that it had.
+    pub fn move_into(&mut self, other: &mut Body) {
+        (other.id, other.inner_count) = (self.id, self.inner_count);
+        other.ops.refill(&self.ops);
+        other.values.refill(&self.values);
+        other.operands.refill(&self.operands);
+        other.properties.refill(&self.properties);
+        other.blocks.refill(&self.blocks);
+        other.arguments.refill(&self.arguments);
+        other.regions.refill(&self.regions);
+        other.structures.refill(&self.structures);
+        other.edges.refill(&self.edges);
+        other.symbols = self.symbols.clone();
+        std::mem::swap(self, other);
     }
 
     /// Makes room for this many more ops of the usual size.

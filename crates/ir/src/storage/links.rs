@@ -10,8 +10,8 @@ pub(crate) const END: u32 = u32::MAX;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Link<T> {
     pub target: T,
-    owner: Option<OpKey>,
-    previous: u32,
+    pub(super) owner: Option<OpKey>,
+    pub(super) previous: u32,
     pub next: u32,
 }
 

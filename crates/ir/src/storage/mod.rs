@@ -4,6 +4,7 @@
 //! from above, in arenas and pools, so that a thread can own it outright. The public reading and
 //! editing calls in [`crate::graph`] are thin layers over this module.
 
+mod append;
 mod arena;
 mod bodies;
 mod body;

@@ -11,6 +11,14 @@ pub(crate) struct Order(u64);
 const STRIDE: u64 = 1 << 31;
 const MIDDLE: u64 = 1 << 63;
 
+impl Order {
+    /// The number of an op that was appended to an empty block, had that ended with `last` instead.
+    #[inline(always)]
+    pub(super) fn following(self, last: Option<Self>) -> Self {
+        last.map_or(self, |last| Self(last.0 + STRIDE + (self.0 - MIDDLE)))
+    }
+}
+
 impl Body {
     /// Numbers an op that was just linked between `previous` and `next`.
     #[inline(always)]

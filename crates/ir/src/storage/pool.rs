@@ -50,7 +50,21 @@ pub(super) fn grow<T>(items: &mut Vec<T>, more: usize) {
     const SHORT: usize = 4096;
     let len = items.len();
     assert!(len + more < MOST_SLOTS, "an isolated op is limited to 2^31 ops, values and uses");
-    items.reserve_exact(more.max(if len < SHORT { len / 2 } else { len }).min(MOST_SLOTS - len));
+    items.reserve_exact(
+        more.max(if len < SHORT { len / 4 + len.min(2) } else { len }).min(MOST_SLOTS - len),
+    );
+}
+
+/// Adds a copy of each of `others`, after `edit`.
+#[inline]
+pub(super) fn append<T: Clone>(items: &mut Vec<T>, others: &[T], edit: impl Fn(&mut T)) {
+    if items.capacity() - items.len() < others.len() {
+        grow(items, others.len());
+    }
+    items.extend(others.iter().cloned().map(|mut item| {
+        edit(&mut item);
+        item
+    }));
 }
 
 /// What a [`Pool`] holds.
@@ -125,6 +139,18 @@ impl<T: Item> Pool<T> {
         self.release(span);
         moved
     }
+
+    /// Adds a copy of each slot of `other`, after `edit`. The free ones stay unused.
+    #[inline]
+    pub fn append(&mut self, other: &Self, edit: impl Fn(&mut T)) {
+        append(&mut self.items, &other.items, edit);
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn refill(&mut self, other: &Self) {
+        self.items.clone_from(&other.items);
+        self.free.clone_from(&other.free);
+    }
 }
 
 #[cold]
@@ -135,6 +161,11 @@ fn no_free_lists() -> Box<FreeLists> {
 impl<T> Pool<T> {
     pub fn reserve(&mut self, more: usize) {
         self.items.reserve_exact(more);
+    }
+
+    /// How many slots there are, whether in use or not.
+    pub fn end(&self) -> u32 {
+        self.items.len() as u32
     }
 
     /// Every slot, whether in use or not.

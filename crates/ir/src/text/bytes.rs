@@ -83,6 +83,24 @@ pub(super) fn suffix_len(text: &[u8]) -> usize {
     }
 }
 
+/// Whether two short texts are equal. Calling `memcmp` would cost several times as much.
+#[inline(always)]
+pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
+    /// The first and the last `N` bytes, which are all of up to `2 * N`.
+    #[inline(always)]
+    fn ends<const N: usize>(text: &[u8]) -> Option<(&[u8; N], &[u8; N])> {
+        text.first_chunk().zip(text.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            0..2 => a.first() == b.first(),
+            2..4 => ends::<2>(a) == ends(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
+}
+
 /// Users' text as it may appear in a message: escaped, and cut short if it is long.
 pub(super) fn excerpt(text: &[u8]) -> String {
     const LONGEST: usize = 80;

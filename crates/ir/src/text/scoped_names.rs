@@ -1,17 +1,37 @@
 //! A table of names whose newest entries are forgotten together, as when a region ends.
 
+use std::hash::Hasher;
+
 const NONE: u32 = u32::MAX;
 
 /// Hashes a name so that `v41` and `v42` get neighbouring buckets. Names in a file mostly count
 /// upwards and are used soon after their definition, so even a huge table stays in the cache.
-#[inline]
+#[inline(always)]
 pub(super) fn hash(name: &[u8]) -> u32 {
-    const SCRAMBLE: u32 = 0x9E37_79B1;
-    let hash = name.iter().fold(1_u32, |hash, &byte| match byte.wrapping_sub(b'0') {
-        digit @ 0..10 => hash.wrapping_mul(10).wrapping_add(u32::from(digit)),
-        _ => (hash.rotate_left(5) ^ u32::from(byte)).wrapping_mul(SCRAMBLE),
-    });
-    hash.wrapping_add((hash >> 8).wrapping_mul(SCRAMBLE) >> 4)
+    const SCRAMBLE: u64 = 0x9E37_79B9_7F4A_7C15;
+    let Some((stem, &[tens, ones])) = name.split_last_chunk() else {
+        return name.first().copied().map_or(0, u32::from);
+    };
+    let word = match *stem {
+        [] => 0,
+        [a] => u64::from(a),
+        [a, b] | [a, b, _] => u64::from(u32::from_le_bytes([a, b, stem[stem.len() - 1], 0])),
+        [a, b, c, d, ..] if let Some(&end) = stem.last_chunk().filter(|_| stem.len() <= 8) => {
+            u64::from(u32::from_le_bytes([a, b, c, d])) << 32 | u64::from(u32::from_le_bytes(end))
+        }
+        _ => hash_long(stem),
+    };
+    let start =
+        ((word ^ word >> 29).wrapping_add(stem.len() as u64).wrapping_mul(SCRAMBLE) >> 32) as u32;
+    start.wrapping_add(10 * u32::from(tens) + u32::from(ones))
+}
+
+fn hash_long(stem: &[u8]) -> u64 {
+    let mut mixer = crate::mixer::Mixer::default();
+    let (words, rest) = stem.as_chunks();
+    words.iter().for_each(|&word| mixer.write_u64(u64::from_le_bytes(word)));
+    rest.iter().for_each(|&byte| mixer.write_u32(byte.into()));
+    mixer.finish()
 }
 
 /// Entries are in the order of insertion, and each bucket is a chain from newest to oldest.
@@ -90,6 +110,12 @@ impl<T> ScopedNames<T> {
         for entry in self.entries.drain(floor..).rev() {
             self.buckets[entry.hash as usize & mask] = entry.older;
         }
+    }
+
+    /// Forgets all entries, and returns them with their hashes.
+    pub fn take_all(&mut self) -> Vec<(u32, T)> {
+        self.buckets.fill(NONE);
+        self.entries.drain(..).map(|entry| (entry.hash, entry.value)).collect()
     }
 
     pub fn since(&self, floor: usize) -> impl Iterator<Item = &T> {

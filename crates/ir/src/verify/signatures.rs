@@ -1,65 +1,95 @@
 //! Remembers which combinations of name, types and attributes have passed. Programs repeat a few
 //! of them over and over, so most ops cost one comparison.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
 use super::{declaration, structure};
-use crate::mixer::mix;
+use crate::mixer::Mixer;
 use crate::storage::{Body, END, OpData};
-use crate::{Attribute, ConstantLike, Context, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
+use crate::{Attribute, Context, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
 const SLOTS: usize = 512;
 
+const MOST_TYPES: usize = 8;
+
 /// Everything that [`declaration::check`] looks at, for an op that is small enough.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Signature {
     name: OpName,
-    counts: (u16, u16),
-    types: [Type; 6],
+    /// How many operands, results and properties there are.
+    counts: (u32, u32, u32),
+    /// Those of the operands, then those of the results.
+    types: [Type; MOST_TYPES],
     properties: [Option<Attribute>; 4],
 }
 
-impl Signature {
+/// The parts of an op that make up its signature.
+#[derive(Clone, Copy)]
+struct Parts<'a> {
+    data: &'a OpData,
+    body: &'a Body,
+    properties: &'a [Option<Attribute>],
+}
+
+impl<'a> Parts<'a> {
     #[inline(always)]
-    fn of(ir: &Ir, data: &OpData, body: &Body) -> Option<Self> {
-        let (mut types, mut properties) = ([Type::NONE; 6], [None; 4]);
-        let (operands, results) = (&body.operands[data.operands], &body.values[data.results]);
-        if operands.len() + results.len() > types.len() {
-            return None;
-        }
-        for (at, operand) in operands.iter().enumerate() {
-            if operand.target == Body::DROPPED {
-                return None;
-            }
-            types[at] = body.values[operand.target].ty;
-        }
-        for (at, result) in results.iter().enumerate() {
-            types[operands.len() + at] = result.ty;
-        }
-        let info = data.name.info(ir);
-        let stored = if info.is_some() { body.properties(data) } else { &[] };
-        if stored.len() > properties.len() {
-            return None;
-        }
-        for (at, property) in properties.iter_mut().enumerate() {
-            *property = stored.get(at).copied().flatten();
-        }
+    fn of(ir: &Ir, data: &'a OpData, body: &'a Body) -> Self {
+        let mut properties = body.properties(data);
         // Every constant has another value. What its declaration asks of that is asked apart.
-        if let (Some(info), Some(value)) =
-            (info.filter(|info| info.has_trait::<ConstantLike>()), properties[0])
+        let is_fitting = |value: Attribute| {
+            value.ty(ir) == body.values[data.results].first().map(|result| result.ty)
+                && data
+                    .name
+                    .info(ir)
+                    .is_some_and(|it| (it.def().attrs[0].syntax.accepts)(ir, value))
+        };
+        if !data.outline.is_registered()
+            || properties.len() == 1 && body.constant(data).is_some_and(is_fitting)
         {
-            ((info.def().attrs[0].syntax.accepts)(ir, value) && value.ty(ir) == Some(types[0]))
-                .then_some(())?;
-            properties[0] = Some(Attribute::UNIT);
+            properties = &[];
         }
-        let counts = (operands.len() as u16, results.len() as u16);
-        Some(Self { name: data.name, counts, types, properties })
+        Self { data, body, properties }
+    }
+
+    /// The type of each operand and then of each result, or `None` for a value that was dropped.
+    #[inline(always)]
+    fn types(self) -> impl Iterator<Item = Option<Type>> {
+        let Self { data, body, .. } = self;
+        let operands = body.operands[data.operands].iter().map(|operand| operand.target);
+        let values = operands.chain(data.results.range());
+        values.map(|value| (value != Body::DROPPED).then(|| body.values[value].ty))
     }
 
     #[inline(always)]
-    fn slot(&self) -> usize {
-        let first = self.properties[0].unwrap_or(Attribute::UNIT);
-        mix((self.name, self.types[0], self.types[1], self.types[2], first)) as usize % SLOTS
+    fn slot(self) -> usize {
+        let mut mixer = Mixer::default();
+        (self.data.name, self.properties.first().copied().flatten()).hash(&mut mixer);
+        self.types().flatten().for_each(|ty| ty.hash(&mut mixer));
+        mixer.finish() as usize % SLOTS
+    }
+
+    #[inline(always)]
+    fn are(self, known: &Signature) -> bool {
+        let mut types = known.types.iter();
+        known.name == self.data.name
+            && known.counts == self.counts()
+            && self.properties.iter().zip(&known.properties).all(|(own, known)| own == known)
+            && self.types().all(|own| own == types.next().copied())
+    }
+
+    #[inline(always)]
+    fn counts(self) -> (u32, u32, u32) {
+        (self.data.operands.len, self.data.results.len, self.properties.len() as u32)
+    }
+
+    fn to_signature(self) -> Option<Signature> {
+        let (mut types, mut properties) = ([Type::NONE; MOST_TYPES], [None; 4]);
+        for (at, ty) in self.types().enumerate() {
+            *types.get_mut(at)? = ty?;
+        }
+        properties.get_mut(..self.properties.len())?.copy_from_slice(self.properties);
+        Some(Signature { name: self.data.name, counts: self.counts(), types, properties })
     }
 }
 
@@ -110,21 +140,16 @@ impl<'a> Signatures<'a> {
         data: &OpData,
         body: &Body,
     ) -> Result<Remaining, Diagnostic> {
-        let signature = Signature::of(ir, data, body);
-        let remaining = match signature.as_ref().map(|new| (new, self.passed.get(new.slot()))) {
-            Some((new, Some(Some((known, remaining))))) if new == known => *remaining,
-            _ => self.check(ir, op, signature)?,
+        let parts = Parts::of(ir, data, body);
+        let remaining = match self.passed.get(parts.slot()) {
+            Some(Some((known, remaining))) if parts.are(known) => *remaining,
+            _ => self.check(ir, op, parts)?,
         };
         Ok(if data.structure == END { remaining } else { Remaining::Structure })
     }
 
     #[inline(never)]
-    fn check(
-        &mut self,
-        ir: &Ir,
-        op: Op,
-        signature: Option<Signature>,
-    ) -> Result<Remaining, Diagnostic> {
+    fn check(&mut self, ir: &Ir, op: Op, parts: Parts) -> Result<Remaining, Diagnostic> {
         declaration::check(op, ir)?;
         let remaining = match op.info(ir) {
             Some(info) if structure::has_rules(info) => Remaining::Structure,
@@ -132,8 +157,8 @@ impl<'a> Signatures<'a> {
                 .and_then(|info| info.def().hooks.verify.as_ref())
                 .map_or(Remaining::Nothing, Remaining::Hooks),
         };
-        if let Some(signature) = signature {
-            self.passed[signature.slot()] = Some((signature, remaining));
+        if let Some(signature) = parts.to_signature() {
+            self.passed[parts.slot()] = Some((signature, remaining));
         }
         Ok(remaining)
     }

@@ -52,7 +52,7 @@ impl Uses {
     /// Says yes for nearly all valid ops, and leaves the rest to [`Self::first_invalid`].
     #[inline(always)]
     fn are_plainly_valid(&self, ir: &Ir, user: &OpData, body: &Body) -> bool {
-        body.operands[user.operands].iter().all(|operand| {
+        for operand in &body.operands[user.operands] {
             let is_just_before = match body.values[operand.target].definer() {
                 Definer::Op(key) => {
                     let op = &body.ops[key];
@@ -61,10 +61,14 @@ impl Uses {
                 Definer::Argument(at) => user.block == Some(body.arguments[at].block()),
                 Definer::Nothing => false,
             };
-            is_just_before || self.reaches(ir, operand.target, user, body) == Some(true)
-        })
+            if !is_just_before && self.reaches(ir, operand.target, user, body) != Some(true) {
+                return false;
+            }
+        }
+        true
     }
 
+    #[inline(never)]
     fn reaches(&self, ir: &Ir, value: ValueIndex, user: &OpData, body: &Body) -> Option<bool> {
         let (home, definer) = match body.values[value].definer() {
             Definer::Op(key) => (body.ops[key].block?, Some(&body.ops[key])),

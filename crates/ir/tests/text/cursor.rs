@@ -24,15 +24,6 @@ fn tokens_are_taken_whole() {
 }
 
 #[test]
-fn skipping_braces_minds_strings_comments_and_lines() {
-    with_parser("{ {\"}\\\"\"} // }\n a / b }\n  next", |p| {
-        assert!(p.skip_braces());
-        assert_eq!((p.peek(), &*place(p)), (b'n', r#"loc("in":12:3)"#));
-    });
-    with_parser("{ { }", |p| assert!(!p.skip_braces() && p.offset() == 0));
-}
-
-#[test]
 fn repeated_text_means_the_same_and_keeps_the_place() {
     with_parser(&"tensor<2xcomplex<f32>> tensor<2xi1>\n".repeat(2), |p| {
         let types = [(); 4].map(|()| p.ty().unwrap());

@@ -90,6 +90,7 @@ impl Driver<'_> {
                 isolated.push(op);
             } else if op.has_regions(ir) {
                 self.worklist.has_nesting = true;
+                self.worklist.renew(op);
             }
             match options.top_down {
                 true => self.worklist.seed(op),

@@ -63,6 +63,8 @@ fn holds(ir: &Ir, region: Region, op: Op) -> bool {
 struct Mark {
     is_waiting: bool,
     revisits: u8,
+    /// The value of [`Worklist::era`] at the op's last visit.
+    visited_in: u32,
 }
 
 /// A stack of ops, to which one that is waiting is not added again.
@@ -72,6 +74,10 @@ pub(super) struct Worklist {
     marks: SideTable<Op, Mark>,
     /// How many entries at the bottom of the stack have been there since the round began.
     seeds: usize,
+    /// Counts the revisions of the IR in which ops were visited. A second visit to an op in the
+    /// same one could only be in vain, which spares much of the last round.
+    era: u32,
+    revision: u64,
     /// Whether an op in the scope may be inside another.
     pub has_nesting: bool,
 }
@@ -82,7 +88,7 @@ impl Worklist {
             Scope::Body(_) => SideTable::default(),
             _ => SideTable::sparse(),
         };
-        Self { scope, stack: Vec::new(), marks, seeds: 0, has_nesting: false }
+        Self { scope, stack: Vec::new(), marks, seeds: 0, era: 1, revision: 0, has_nesting: false }
     }
 
     /// Makes room for `count` ops.
@@ -91,8 +97,16 @@ impl Worklist {
     }
 
     pub fn clear(&mut self) {
-        self.stack.clear();
-        self.marks.clear();
+        for op in self.stack.drain(..) {
+            self.marks.remove(op);
+        }
+    }
+
+    /// Lets an op with regions be visited again as often as in a new round.
+    pub fn renew(&mut self, op: Op) {
+        if let Some(mark) = self.marks.get_mut(op) {
+            mark.revisits = 0;
+        }
     }
 
     /// Ends the seeding. With `first_in_first_out`, the seeds are visited in their order.
@@ -104,12 +118,12 @@ impl Worklist {
     }
 
     /// Adds an op that is known to be in the scope.
-    #[inline]
+    #[inline(always)]
     pub fn seed(&mut self, op: Op) {
         match self.marks.get_mut(op) {
             Some(mark) if mark.is_waiting => return,
             Some(mark) => mark.is_waiting = true,
-            None => _ = self.marks.insert(op, Mark { is_waiting: true, revisits: 0 }),
+            None => _ = self.marks.insert(op, Mark { is_waiting: true, ..Mark::default() }),
         }
         self.stack.push(op);
     }
@@ -163,15 +177,18 @@ impl Worklist {
     /// The next live op, and whether a seed was used up on the way to it.
     #[inline]
     pub fn pop(&mut self, ir: &Ir) -> Option<(Op, bool)> {
+        if std::mem::replace(&mut self.revision, ir.revision()) != ir.revision() {
+            self.era = self.era.saturating_add(1);
+        }
         let op = loop {
-            match self.stack.pop()? {
-                op if op.is_live(ir) => break op,
-                _ => {}
+            let op = self.stack.pop()?;
+            let Some(mark) = self.marks.get_mut(op) else { continue };
+            mark.is_waiting = false;
+            let is_news = std::mem::replace(&mut mark.visited_in, self.era) != self.era;
+            if (is_news || self.era == u32::MAX) && op.is_live(ir) {
+                break op;
             }
         };
-        if let Some(mark) = self.marks.get_mut(op) {
-            mark.is_waiting = false;
-        }
         let took_seed = self.stack.len() < self.seeds;
         self.seeds = self.seeds.min(self.stack.len());
         Some((op, took_seed))

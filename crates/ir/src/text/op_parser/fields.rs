@@ -137,12 +137,12 @@ impl<'a> OpParser<'a> {
     #[inline]
     #[track_caller]
     pub fn set_attribute<'c>(&mut self, field: Field, value: impl AttrValue<'c>) {
-        self.pending.properties[Self::attr_position(field)] = Some(value.to_attr(self.ir));
+        self.pending.properties[Self::attr_position(field)] = Some(value.to_attr(&self.ir));
     }
 
     /// Adds an attribute that the op does not declare, and does not have yet.
     pub fn set_discardable_attribute<'c>(&mut self, name: &str, value: impl AttrValue<'c>) {
-        let (name, value) = (self.ir.string(name), value.to_attr(self.ir));
+        let (name, value) = (self.ir.string(name), value.to_attr(&self.ir));
         self.pending.attrs.push(crate::NamedAttr { name, value });
     }
 
@@ -160,7 +160,7 @@ impl<'a> OpParser<'a> {
         let index = Self::attr_position(field);
         let (declared, location) = (&self.def().attrs[index], self.here());
         let attr = (declared.syntax.parse)(&mut self.text)?;
-        if !(declared.syntax.accepts)(self.ir, attr) {
+        if !(declared.syntax.accepts)(&self.ir, attr) {
             return Err(self.error_at(
                 location,
                 format!("'{}' must be {}", declared.name, declared.syntax.summary),
@@ -184,7 +184,7 @@ impl<'a> OpParser<'a> {
     /// Parses a dictionary, and moves the entries that the op declares to its properties.
     pub(super) fn attribute_dictionary(&mut self) -> ParseResult<()> {
         let (cx, location) = (self.text.context(), self.here());
-        let (info, had_some) = (self.op().kind(self.ir).info(cx), !self.pending.attrs.is_empty());
+        let (info, had_some) = (self.op().kind(&self.ir).info(cx), !self.pending.attrs.is_empty());
         let pending = &mut *self.pending;
         self.text.attr_dict(&mut pending.attrs)?;
         let mut repeated = None;

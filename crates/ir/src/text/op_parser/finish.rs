@@ -64,14 +64,14 @@ impl OpParser<'_> {
                 },
             )
             .collect();
-        def.record_sizes(self.ir, &mut self.pending.properties, &operands, &results);
-        for _ in self.op().region_count(self.ir)..def.fixed_regions() {
+        def.record_sizes(&self.ir, &mut self.pending.properties, &operands, &results);
+        for _ in self.op().region_count(&self.ir)..def.fixed_regions() {
             self.empty_region();
         }
         if let Some(infer) = def.hooks.infer_types.filter(|_| self.pending.result_types.is_empty())
         {
             self.pending.result_types =
-                infer(self.ir, &self.state()).map_err(|reason| self.op_error(reason))?;
+                infer(&self.ir, &self.state()).map_err(|reason| self.op_error(reason))?;
         }
         Ok(())
     }
@@ -79,10 +79,10 @@ impl OpParser<'_> {
     #[inline(always)]
     fn implied_type(&self, def: &'static OpDef, field: Field) -> ParseResult<Type> {
         let given = |other| match other {
-            Field::Attr(_) => self.given_attribute(other)?.ty(self.ir),
+            Field::Attr(_) => self.given_attribute(other)?.ty(&self.ir),
             _ => self.pending.tallies[self.pending.group(other)].first_type,
         };
-        def.implied_type(self.ir, field, &given).ok_or_else(|| self.untyped(field))
+        def.implied_type(&self.ir, field, &given).ok_or_else(|| self.untyped(field))
     }
 
     #[cold]
@@ -105,7 +105,7 @@ impl OpParser<'_> {
         OpState {
             operands: pending.resolved_operands.iter().map(|&value| body.value(value)).collect(),
             properties: pending.properties[..].into(),
-            ..OpState::new(self.ir, self.op().kind(self.ir))
+            ..OpState::new(&self.ir, self.op().kind(&self.ir))
         }
     }
 }

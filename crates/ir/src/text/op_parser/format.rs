@@ -178,7 +178,7 @@ impl OpParser<'_> {
 
     fn region_element(&mut self, index: usize) -> ParseResult<()> {
         let is_single = self.def().regions[index].arity == Arity::One;
-        for _ in self.op().region_count(self.ir)..index + usize::from(is_single) {
+        for _ in self.op().region_count(&self.ir)..index + usize::from(is_single) {
             self.empty_region();
         }
         match is_single {

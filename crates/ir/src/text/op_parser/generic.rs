@@ -17,7 +17,7 @@ impl OpParser<'_> {
             p.operand_name().map(|name| p.pending.operands.push((0, name)))
         })?;
         if self.eat("[") {
-            if !self.op().might_have_trait::<crate::Terminator>(self.ir) {
+            if !self.op().might_have_trait::<crate::Terminator>(&self.ir) {
                 return Err(self.op_error("is not a terminator, so it cannot have successors"));
             }
             self.each(Self::successor)?;
@@ -25,7 +25,7 @@ impl OpParser<'_> {
         }
         if self.eat("<") {
             let properties = self.attr()?;
-            match self.op().def(self.ir) {
+            match self.op().def(&self.ir) {
                 Some(def) => self.distribute_properties(def, properties)?,
                 None => self.pending.properties[0] = Some(properties),
             }

@@ -1,6 +1,7 @@
 //! The grammar of ops, blocks and regions.
 
 mod admission;
+mod chunks;
 mod fields;
 mod file;
 mod finish;
@@ -16,7 +17,7 @@ pub use names::OperandName;
 pub use region::RegionArgument;
 
 use super::{DeferredLocation, ParseResult, Parser, TrailingLocation};
-use crate::storage::{BlockKey, Body, BodyId, ValueIndex};
+use crate::storage::{BlockKey, Body, ValueIndex};
 use crate::{Attribute, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
 
 /// Parses one op's custom syntax. It dereferences to a [`Parser`] for tokens, types and attributes.
@@ -24,7 +25,8 @@ use crate::{Attribute, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, 
 /// Its own methods parse or set the fields of the op at hand; see [`Syntax`](super::Syntax).
 pub struct OpParser<'a> {
     text: Parser<'a>,
-    ir: &'a mut Ir,
+    /// An `Ir` of the parser's own, so that a failure leaves nothing behind.
+    ir: Ir,
     scope: region::Scope,
     names: names::Names<'a>,
     recent_ops: recent_ops::RecentOps<'a>,
@@ -32,11 +34,10 @@ pub struct OpParser<'a> {
     pending: Box<Pending<'a>>,
     #[expect(clippy::vec_box, reason = "each region swaps one in, which should be cheap")]
     spare: Vec<Box<Pending<'a>>>,
-    late_locations: Vec<(Located, DeferredLocation<'a>)>,
-    /// The offsets at which the body that was last measured starts and ends.
-    known_end: (usize, usize),
-    /// The function bodies left for other threads, if this parser leaves any.
-    postponed: Option<Vec<file::Postponed<'a>>>,
+    late_locations: Vec<LateLocation<'a>>,
+    /// Memory in which bodies are built, before they move to some of just their size.
+    roomy: Vec<Body>,
+    sharing: chunks::Sharing<'a>,
 }
 
 /// What has been read of an op. The op itself exists from the start, to own its regions.
@@ -83,6 +84,9 @@ impl Pending<'_> {
     }
 }
 
+/// A location that is set once the aliases at the end of the file are known.
+type LateLocation<'a> = (Located, DeferredLocation<'a>);
+
 #[derive(Clone, Copy)]
 enum Located {
     Op(Op),
@@ -90,18 +94,18 @@ enum Located {
 }
 
 impl<'a> OpParser<'a> {
-    fn new(text: Parser<'a>, ir: &'a mut Ir, body: BodyId) -> Self {
+    fn new(text: Parser<'a>, sharing: chunks::Sharing<'a>) -> Self {
         Self {
-            scope: region::Scope::outermost(body, text.mark()),
+            scope: region::Scope::outermost(),
+            ir: Ir::new(text.context()),
             text,
-            ir,
             names: names::Names::default(),
             recent_ops: Default::default(),
             pending: Box::default(),
             spare: Vec::new(),
             late_locations: Vec::new(),
-            known_end: (usize::MAX, 0),
-            postponed: None,
+            roomy: Vec::new(),
+            sharing,
         }
     }
 
@@ -117,12 +121,12 @@ impl<'a> OpParser<'a> {
 
     /// Where the name of the op at hand stands.
     pub fn op_location(&self) -> Location {
-        self.op().location(self.ir)
+        self.op().location(&self.ir)
     }
 
     /// An error at the name of the op at hand, which begins with that name.
     pub fn op_error(&self, message: impl std::fmt::Display) -> crate::Diagnostic {
-        self.op().error(self.ir, message)
+        self.op().error(&self.ir, message)
     }
 
     /// Parses an op onto the end of `block`.
@@ -156,13 +160,11 @@ impl<'a> OpParser<'a> {
 
     #[inline(always)]
     fn begin(&mut self, name: OpName, location: Location, def: Option<&'static OpDef>) {
-        /// So many ops are a first sample of a body.
-        const SAMPLE: usize = 30;
-        let outline = name.outline(self.ir);
+        let outline = name.outline(&self.ir);
         let body = self.body();
         let key = body.add_op(name, outline, location);
         let op = body.op(key);
-        if body.ops.len() >= body.ops.capacity().max(SAMPLE) {
+        if body.ops.len() >= body.ops.capacity().max(region::LARGE_BODY) {
             self.reserve_rest_of_body();
         }
         let (cx, pending) = (self.text.context(), &mut *self.pending);

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::OpParser;
 use crate::storage::{BlockKey, OpKey, Span, ValueIndex};
-use crate::text::bytes::excerpt;
+use crate::text::bytes::{excerpt, same};
 use crate::text::scoped_names::{ScopedNames, hash};
 use crate::text::{ParseResult, Parser};
 use crate::{Diagnostic, Location, OpName, Type};
@@ -49,10 +49,43 @@ pub(super) struct ResultGroup<'a> {
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    pub values: ScopedNames<(&'a [u8], Span)>,
+    pub values: ScopedNames<ValueName<'a>>,
     pub blocks: ScopedNames<NamedBlock<'a>>,
-    /// The values of the current body that were used but are not defined yet.
-    pub forward: HashMap<(&'a [u8], u32), Placeholder>,
+    pub forward: Forward<'a>,
+}
+
+/// A name, and the values that it stands for.
+pub(super) type ValueName<'a> = (&'a [u8], Span);
+
+/// The values of the current body that were used but are not defined yet.
+#[derive(Default)]
+pub(super) struct Forward<'a> {
+    placeholders: HashMap<(&'a [u8], u32), Placeholder>,
+    /// A bit for the hash of each name that was awaited, which spares most definitions a search.
+    filter: [u64; 4],
+}
+
+impl<'a> Forward<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.placeholders.is_empty()
+    }
+
+    #[inline]
+    pub fn contains(&self, name: &'a [u8]) -> bool {
+        !self.is_empty() && self.placeholders.contains_key(&(name, 0))
+    }
+
+    pub fn take_all(&mut self) -> Vec<((&'a [u8], u32), Placeholder)> {
+        // Their order decides which slots are free afterwards, so it must not be that of hashes.
+        let mut all: Vec<_> = self.placeholders.drain().collect();
+        all.sort_unstable_by_key(|(_, placeholder)| placeholder.value);
+        all
+    }
+
+    #[inline(always)]
+    fn filter_bit(&mut self, hash: u32) -> (&mut u64, u64) {
+        (&mut self.filter[hash as usize / 64 % 4], 1 << (hash % 64))
+    }
 }
 
 pub(super) struct NamedBlock<'a> {
@@ -64,8 +97,8 @@ pub(super) struct NamedBlock<'a> {
 
 /// The result of an op in no block, which holds the uses of a value until its definition.
 pub(super) struct Placeholder {
-    op: OpKey,
-    value: ValueIndex,
+    pub op: OpKey,
+    pub value: ValueIndex,
     first_use: Location,
 }
 
@@ -86,10 +119,10 @@ impl<'a> Parser<'a> {
 }
 
 impl<'a> OpParser<'a> {
-    #[inline]
-    fn find_value(&self, name: &[u8], hash: u32) -> Option<Span> {
+    #[inline(always)]
+    pub(super) fn find_value(&self, name: &[u8], hash: u32) -> Option<Span> {
         let at =
-            self.names.values.find(self.scope.value_floor, hash, |(known, _)| *known == name)?;
+            self.names.values.find(self.scope.value_floor, hash, |(known, _)| same(known, name))?;
         Some(self.names.values[at].1)
     }
 
@@ -130,7 +163,7 @@ impl<'a> OpParser<'a> {
         earlier: Type,
     ) -> Diagnostic {
         let (name, here, earlier) =
-            (excerpt(name), here.display(self.ir), earlier.display(self.ir));
+            (excerpt(name), here.display(&self.ir), earlier.display(&self.ir));
         self.error_at(
             location,
             format!("`%{name}` has the type {here} here, but had {earlier} before"),
@@ -139,8 +172,8 @@ impl<'a> OpParser<'a> {
 
     #[inline(never)]
     fn placeholder(&mut self, operand: OperandName<'a>, ty: Type) -> ValueIndex {
-        let kind = OpName::of::<crate::builtin::UnrealizedConversionCast>(self.ir);
-        let outline = kind.outline(self.ir);
+        let kind = OpName::of::<crate::builtin::UnrealizedConversionCast>(&self.ir);
+        let outline = kind.outline(&self.ir);
         let body = self.ir.body_mut(self.scope.body);
         let create = || {
             let op = body.add_op(kind, outline, operand.location);
@@ -150,7 +183,10 @@ impl<'a> OpParser<'a> {
                 first_use: operand.location,
             }
         };
-        self.names.forward.entry((operand.name, operand.number)).or_insert_with(create).value
+        let forward = &mut self.names.forward;
+        let (word, bit) = forward.filter_bit(hash(operand.name));
+        *word |= bit;
+        forward.placeholders.entry((operand.name, operand.number)).or_insert_with(create).value
     }
 
     /// Gives `name` to `values`.
@@ -166,18 +202,15 @@ impl<'a> OpParser<'a> {
             return Err(self.redefinition(name, location, earlier));
         }
         self.names.values.push(hash, (name, values));
-        if self.names.forward.is_empty() {
-            Ok(())
-        } else {
-            self.replace_placeholders(name, values, location)
-        }
+        let (word, bit) = self.names.forward.filter_bit(hash);
+        if *word & bit == 0 { Ok(()) } else { self.replace_placeholders(name, values, location) }
     }
 
     #[cold]
     fn redefinition(&self, name: &[u8], location: Location, earlier: Span) -> Diagnostic {
-        let first = self.ir.body(self.scope.body).value(earlier.start).location(self.ir);
+        let first = self.ir.body(self.scope.body).value(earlier.start).location(&self.ir);
         let error = self.error_at(location, format!("`%{}` is already defined", excerpt(name)));
-        error.with_note(self.ir, first, "the first definition is here")
+        error.with_note(&self.ir, first, "the first definition is here")
     }
 
     fn replace_placeholders(
@@ -187,13 +220,15 @@ impl<'a> OpParser<'a> {
         location: Location,
     ) -> ParseResult<()> {
         for (number, value) in (0..).zip(values.range()) {
-            let Some(placeholder) = self.names.forward.remove(&(name, number)) else { continue };
+            let Some(placeholder) = self.names.forward.placeholders.remove(&(name, number)) else {
+                continue;
+            };
             let body = self.body();
             let (used_as, actual) = (body.values[placeholder.value].ty, body.values[value].ty);
             if used_as != actual {
                 let error = self.type_conflict(name, location, actual, used_as);
                 return Err(error.with_note(
-                    self.ir,
+                    &self.ir,
                     placeholder.first_use,
                     "the earlier use is here",
                 ));
@@ -206,11 +241,11 @@ impl<'a> OpParser<'a> {
 
     /// Fails if a value of the body that just ended was used but never defined.
     pub(super) fn check_values_defined(&self) -> ParseResult<()> {
-        let place = |location: Location| match location.kind(self.ir) {
+        let place = |location: Location| match location.kind(&self.ir) {
             crate::LocationKind::File { line, column, .. } => (line, column),
             _ => (0, 0),
         };
-        let forward = self.names.forward.iter();
+        let forward = self.names.forward.placeholders.iter();
         let Some((&(name, _), first)) =
             forward.min_by_key(|(_, placeholder)| place(placeholder.first_use))
         else {
@@ -263,7 +298,7 @@ impl<'a> OpParser<'a> {
         let results = body.add_results(key, &pending.result_types);
         let named: u64 = pending.results.iter().map(|group| u64::from(group.count)).sum();
         if named != 0 && named != u64::from(results.len) {
-            let name = self.op().name(self.ir);
+            let name = self.op().name(&self.ir);
             return Err(self.error_at(
                 start,
                 format!("'{name}' has {} results, but {named} are named", results.len),
@@ -286,7 +321,7 @@ impl<'a> OpParser<'a> {
         Ok(self
             .names
             .blocks
-            .find(self.scope.block_floor, hash, |known| known.name == name)
+            .find(self.scope.block_floor, hash, |known| same(known.name, name))
             .unwrap_or_else(|| {
                 let region = self.scope.region();
                 let key = self.body().add_block(region);

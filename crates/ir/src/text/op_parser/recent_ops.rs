@@ -1,6 +1,7 @@
 //! The names of the ops read lately. A file uses few kinds of op, over and over.
 
 use crate::OpName;
+use crate::text::bytes::same;
 
 const SLOTS: usize = 128;
 
@@ -28,7 +29,7 @@ impl<'a> RecentOps<'a> {
             (u32::from_le_bytes(end) ^ name.len() as u32 ^ u32::from(name[name.len() / 2]) << 4)
                 .wrapping_mul(0x9E37_79B1);
         match &mut self.0[(hash >> (32 - SLOTS.ilog2())) as usize] {
-            Some((known, kind)) if *known == name => Ok(*kind),
+            Some((known, kind)) if same(known, name) => Ok(*kind),
             slot => Ok(slot.insert((name, look_up()?)).1),
         }
     }

@@ -4,10 +4,13 @@ use std::mem;
 
 use super::{Located, OpParser};
 use crate::storage::{BlockKey, BodyId, RegionKey, Span};
-use crate::text::{Mark, ParseResult, TrailingLocation};
+use crate::text::{ParseResult, TrailingLocation};
 use crate::{
     Attribute, Builder, InsertPoint, Ir, Location, NamedAttr, OpDef, OpState, Region, Type,
 };
+
+/// A body of this many ops is worth sizing in advance, and not worth copying.
+pub(super) const LARGE_BODY: usize = 4096;
 
 /// An argument of an entry block that custom syntax names before the region, such as a function's
 /// parameter or a loop's counter.
@@ -32,8 +35,8 @@ pub(super) struct Scope {
     pub value_floor: usize,
     pub block_floor: usize,
     pub default_dialect: &'static str,
-    /// Where the text of the body begins.
-    pub start: Mark,
+    /// The offset at which the text of the body begins.
+    start: usize,
 }
 
 impl Scope {
@@ -41,14 +44,14 @@ impl Scope {
         self.region.expect("blocks are only read inside a region")
     }
 
-    pub fn outermost(body: BodyId, start: Mark) -> Self {
+    pub fn outermost() -> Self {
         Self {
-            body,
+            body: BodyId::NONE,
             region: None,
             value_floor: 0,
             block_floor: 0,
             default_dialect: "builtin",
-            start,
+            start: 0,
         }
     }
 }
@@ -58,8 +61,6 @@ impl Scope {
 pub(super) struct Setting {
     pub region: Region,
     pub default_dialect: &'static str,
-    /// The op's declaration, if it is in custom form.
-    pub def: Option<&'static OpDef>,
 }
 
 impl<'a> OpParser<'a> {
@@ -83,7 +84,7 @@ impl<'a> OpParser<'a> {
         if allow_attrs && self.at("{") {
             let mut attrs = Vec::<NamedAttr>::new();
             self.attr_dict(&mut attrs)?;
-            argument.attrs = crate::graph::attrs::dictionary(self.ir, &attrs);
+            argument.attrs = crate::graph::attrs::dictionary(&self.ir, &attrs);
         }
         self.argument_location(&mut argument)?;
         Ok(argument)
@@ -114,7 +115,7 @@ impl<'a> OpParser<'a> {
         index: usize,
         arguments: &[RegionArgument<'a>],
     ) -> ParseResult<()> {
-        self.fill_region(self.op().region(self.ir, index), arguments)
+        self.fill_region(self.op().region(&self.ir, index), arguments)
     }
 
     /// Whether the `{ }` of a region with no blocks is next.
@@ -128,26 +129,23 @@ impl<'a> OpParser<'a> {
     fn fill_region(&mut self, region: Region, arguments: &[RegionArgument<'a>]) -> ParseResult<()> {
         let def = self.pending.def;
         let default_dialect = def.map_or(self.scope.default_dialect, |def| def.default_dialect);
-        let setting = Setting { region, default_dialect, def };
-        if self.postpone(setting, arguments) {
-            Ok(())
-        } else {
-            self.braced_region(setting, arguments)
+        let is_new_body = region.body != self.scope.body && region.index(&self.ir) == 0;
+        if is_new_body {
+            let mut roomy = self.roomy.pop().unwrap_or_default();
+            self.ir.body_mut(region.body).move_into(&mut roomy);
         }
-    }
-
-    pub(super) fn braced_region(
-        &mut self,
-        setting: Setting,
-        arguments: &[RegionArgument<'a>],
-    ) -> ParseResult<()> {
         self.enter()?;
         let parse = |p: &mut Self| p.expect("{").and_then(|()| p.blocks(arguments));
-        crate::stack::ensure(|| self.inside(setting, parse))?;
+        crate::stack::ensure(|| self.inside(Setting { region, default_dialect }, parse))?;
         self.leave();
         self.expect("}")?;
-        if let Some(def) = setting.def {
-            complete_region(self.ir, setting.region, def);
+        if let Some(def) = def {
+            complete_region(&mut self.ir, region, def);
+        }
+        let body = self.ir.body_mut(region.body);
+        if is_new_body && body.ops.len() < LARGE_BODY.max(body.ops.capacity() / 2) {
+            let snug = body.clone();
+            self.roomy.push(mem::replace(body, snug));
         }
         Ok(())
     }
@@ -155,14 +153,14 @@ impl<'a> OpParser<'a> {
     /// Runs `parse` with the names, and the op at hand, that belong inside a region.
     pub(super) fn inside(
         &mut self,
-        Setting { region, default_dialect, .. }: Setting,
+        Setting { region, default_dialect }: Setting,
         parse: impl FnOnce(&mut Self) -> ParseResult<()>,
     ) -> ParseResult<()> {
         let (outer, first_value) = (self.scope, self.names.values.len());
         let is_isolated = region.body != outer.body;
         let outer_forward = is_isolated.then(|| mem::take(&mut self.names.forward));
         let value_floor = if is_isolated { first_value } else { outer.value_floor };
-        let start = if is_isolated { self.mark() } else { outer.start };
+        let start = if is_isolated { self.offset() } else { outer.start };
         let block_floor = self.names.blocks.len();
         self.scope = Scope {
             body: region.body,
@@ -182,6 +180,7 @@ impl<'a> OpParser<'a> {
         }
 
         self.spare.push(mem::replace(&mut self.pending, outer_op));
+        self.sharing.forget(region.body, self.names.values.since(first_value));
         self.names.values.truncate(first_value);
         self.names.blocks.truncate(block_floor);
         self.scope = outer;
@@ -197,7 +196,7 @@ impl<'a> OpParser<'a> {
         if !arguments.is_empty() || !matches!(self.peek(), b'^' | b'}') {
             let entry = self.unlabelled_block();
             for argument in arguments {
-                if self.names.forward.contains_key(&(argument.name, 0)) {
+                if self.names.forward.contains(argument.name) {
                     let message = "this name is already used before the region that defines it";
                     return Err(self.error_at(argument.place, message));
                 }
@@ -227,29 +226,25 @@ impl<'a> OpParser<'a> {
     }
 
     fn operations(&mut self, block: BlockKey) -> ParseResult<()> {
+        let mut since = self.offset();
         while !matches!(self.peek(), b'^' | b'}') {
-            self.operation(block)?;
+            if !self.shares_out(block, &mut since) {
+                self.operation(block)?;
+            }
         }
         Ok(())
     }
 
-    /// Foretells the size of a body that has run out of room from the share of its text that has
-    /// been read.
+    /// Makes room in a large body on the guess that it goes on like this to the end of the file.
+    /// Memory that is never written costs nothing.
     #[cold]
     pub(super) fn reserve_rest_of_body(&mut self) {
-        /// A few ops are a poor sample, and the rest of the text may be one huge constant.
-        const MOST_TIMES: f64 = 128.0;
+        /// The rest of the text may be one huge constant.
+        const MOST_TIMES: f64 = 256.0;
         /// Passes add some ops.
         const SLACK: f64 = 1.2;
-        let (start, here) = (self.scope.start, self.mark());
-        if self.known_end.0 != start.offset() {
-            self.seek(start);
-            let end = if self.skip_braces() { self.offset() } else { self.source().text().len() };
-            self.known_end = (start.offset(), end);
-            self.seek(here);
-        }
-        let share = (here.offset() - start.offset()) as f64
-            / (self.known_end.1.max(here.offset()) - start.offset()) as f64;
+        let (start, end) = (self.scope.start, self.source().text().len());
+        let share = (self.offset() - start) as f64 / (end - start) as f64;
         let times = (SLACK / share - 1.0).min(MOST_TIMES);
         self.body().expect_growth(times);
         let names = self.names.values.len() - self.scope.value_floor;

@@ -12,7 +12,7 @@ impl OpPrinter<'_> {
             |fields: &'static [Field]| fields.iter().flat_map(move |&field| op.group(ir, field));
         for element in elements {
             match *element {
-                Element::Literal { printed, .. } => self.text.text(printed),
+                Element::Literal { printed, .. } => self.text.short_text(printed.as_bytes()),
                 Element::Space => self.text.byte(b' '),
                 Element::Newline => self.newline(),
                 Element::Operand(field) => self.value(op.operand(ir, op.position(ir, def, field))),

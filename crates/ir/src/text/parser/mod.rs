@@ -12,7 +12,7 @@ mod source;
 mod types;
 
 use hashbrown::HashMap;
-use memchr::{memchr_iter, memchr2, memrchr};
+use memchr::{memchr_iter, memchr2, memmem, memrchr};
 
 use super::bytes::{Class, identifier_len, suffix_len};
 use crate::{Attribute, Context, Diagnostic, Location, NamedAttr, Type, stack};
@@ -48,11 +48,6 @@ pub struct Mark {
 }
 
 impl Mark {
-    /// The number of line ends between `earlier` and this place.
-    pub(crate) fn lines_since(self, earlier: Self) -> usize {
-        (self.line - earlier.line) as usize
-    }
-
     /// The number of bytes before this place.
     pub fn offset(self) -> usize {
         self.offset
@@ -75,6 +70,31 @@ impl<'a> Parser<'a> {
             known_types: Seen::new(),
             known_dictionaries: Seen::new(),
         }
+    }
+
+    /// Another parser at the same place and depth.
+    pub(crate) fn fork(&self) -> Self {
+        Self { at: self.at, depth: self.depth, ..Self::new(self.cx, self.source) }
+    }
+
+    /// Cuts the text from here on into pieces of at least `size` bytes, at lines that are indented
+    /// and begin like this one. It gives the start of each piece and the offset of its end.
+    pub(crate) fn like_lines(&self, size: usize) -> impl Iterator<Item = (Mark, usize)> + use<'a> {
+        let (text, Mark { offset, line_start, .. }) = (self.text, self.at);
+        let opening = &text[line_start.saturating_sub(1)..offset + self.word().len().max(1)];
+        let is_first = text[line_start..offset].iter().all(u8::is_ascii_whitespace);
+        let finder = memmem::Finder::new(opening);
+        let mut next = Some(self.at).filter(|_| is_first && line_start > 0);
+        std::iter::from_fn(move || {
+            let (start, mut end) = next.take().map(|mark| (mark, mark))?;
+            let least = start.offset + size;
+            let Some(found) = text.get(least..).and_then(|rest| finder.find(rest)) else {
+                return Some((start, least));
+            };
+            end.pass(&text[start.offset..least + found + 1 + offset - line_start]);
+            next = Some(end);
+            Some((start, end.offset))
+        })
     }
 
     /// The context that types and attributes are made in.
@@ -248,10 +268,6 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(crate) fn depth(&self) -> usize {
-        self.depth
-    }
-
     /// Undoes one [`enter`](Self::enter).
     #[inline]
     pub fn leave(&mut self) {
@@ -268,35 +284,6 @@ impl<'a> Parser<'a> {
         let result = stack::ensure(|| parse(self));
         self.leave();
         result
-    }
-
-    /// Goes from a `{` to just past its `}` without parsing what is between them.
-    ///
-    /// Returns false, and stays in place, if the braces do not balance.
-    pub fn skip_braces(&mut self) -> bool {
-        let rest = self.rest();
-        let (mut depth, mut index) = (0usize, 0);
-        if self.peek() != b'{' {
-            return false;
-        }
-        while let Some(found) = find_structure(&rest[index..]) {
-            index += found + 1;
-            match rest[index - 1] {
-                b'{' => depth += 1,
-                b'}' if depth == 1 => {
-                    self.advance_lines(index);
-                    return true;
-                }
-                b'}' => depth -= 1,
-                b'"' => match super::bytes::closing_quote(&rest[index..]) {
-                    Some(len) => index += len + 1,
-                    None => return false,
-                },
-                _ if rest.get(index) == Some(&b'/') => index += comment_len(&rest[index..]),
-                _ => {}
-            }
-        }
-        false
     }
 
     #[inline(always)]
@@ -401,17 +388,6 @@ impl Mark {
 
 fn comment_len(text: &[u8]) -> usize {
     memchr2(b'\n', b'\r', text).unwrap_or(text.len())
-}
-
-/// The index of the first brace, quote or slash.
-#[inline]
-fn find_structure(text: &[u8]) -> Option<usize> {
-    let matters = |&byte: &u8| (byte == b'{') | (byte == b'}') | (byte == b'"') | (byte == b'/');
-    // Testing a whole block without a branch lets the compiler use vector instructions.
-    let (blocks, _) = text.as_chunks::<16>();
-    let dull = |block: &&[u8; 16]| !block.iter().fold(false, |any, byte| any | matters(byte));
-    let start = 16 * blocks.iter().take_while(dull).count();
-    text[start..].iter().position(matters).map(|index| start + index)
 }
 
 impl Context {

@@ -142,7 +142,18 @@ impl<'a> Printer<'a> {
     /// Prints an integer in decimal.
     #[inline]
     pub fn number(&mut self, number: impl itoa::Integer) {
-        self.text(itoa::Buffer::new().format(number));
+        self.short_text(itoa::Buffer::new().format(number).as_bytes());
+    }
+
+    /// Like [`bytes`](Self::bytes), but quicker for a few of them, where `memcpy` is not worth a call.
+    #[inline(always)]
+    pub(crate) fn short_text(&mut self, bytes: &[u8]) {
+        match *bytes {
+            [a] => self.text.push(a),
+            [a, b] => self.text.extend_from_slice(&[a, b]),
+            [a, b, c] => self.text.extend_from_slice(&[a, b, c]),
+            _ => self.bytes(bytes),
+        }
     }
 
     /// Prints a string literal, with its quotes and escapes.
