@@ -82,6 +82,8 @@ impl Op {
             let mut sizes =
                 read_sizes(ir, self.properties(ir)[sizes as usize]?)?.map(|size| size as usize);
             (sizes.by_ref().take(index as usize).sum(), sizes.next()?)
+        } else if let [ValueDef { arity: Arity::Many, .. }] = groups {
+            (0, total)
         } else {
             let shared = shared_size(groups, total)?;
             let size = |group: &ValueDef| if group.arity == Arity::One { 1 } else { shared };

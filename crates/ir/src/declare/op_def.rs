@@ -181,7 +181,7 @@ impl OpDef {
     /// The position of the inherent attribute called `name`.
     #[inline]
     pub fn attr_index(&self, name: &[u8]) -> Option<usize> {
-        self.attrs.iter().position(|attr| attr.name.as_bytes() == name)
+        self.attrs.iter().position(|attr| crate::text::bytes::same(attr.name.as_bytes(), name))
     }
 
     /// The name of a field, as declared.

@@ -57,6 +57,7 @@ impl Op {
     }
 
     /// The attribute called `name`, whether inherent or discardable.
+    #[inline]
     #[track_caller]
     pub fn attr(self, ir: &Ir, name: &str) -> Option<Attribute> {
         let (properties, discardable) = ir.attributes(self);
@@ -138,7 +139,11 @@ fn name_of<'c>(cx: &'c Context, entry: &NamedAttr) -> &'c [u8] {
 
 #[inline]
 fn lookup(cx: &Context, dictionary: Option<Attribute>, name: &str) -> Option<Attribute> {
-    let entries = entries(cx, dictionary);
+    search(cx, dictionary?, name)
+}
+
+fn search(cx: &Context, dictionary: Attribute, name: &str) -> Option<Attribute> {
+    let entries = entries(cx, Some(dictionary));
     let found = entries.binary_search_by(|entry| name_of(cx, entry).cmp(name.as_bytes()));
     Some(entries[found.ok()?].value)
 }

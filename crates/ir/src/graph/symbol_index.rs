@@ -17,9 +17,11 @@ impl Block {
             let blocks = body.blocks.keys().map(|key| body.block(key));
             // Backwards, so that the first of two ops with one name wins.
             let ops = blocks.flat_map(|block| block.ops(ir).rev().map(move |op| (block, op)));
-            ops.filter_map(|(block, op)| Some(((block.key(), op.symbol_name(ir)?), op)))
-                .collect::<hashbrown::HashMap<_, _>>()
-                .into()
+            let mut index = hashbrown::HashMap::with_capacity(body.inner_count as usize);
+            index.extend(
+                ops.filter_map(|(block, op)| Some(((block.key(), op.symbol_name(ir)?), op))),
+            );
+            Box::new(index)
         });
         let is_it = |op: &Op| {
             op.is_live(ir) && op.block(ir) == Some(self) && op.symbol_name(ir) == Some(name)

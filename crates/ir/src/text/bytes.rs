@@ -85,7 +85,7 @@ pub(super) fn suffix_len(text: &[u8]) -> usize {
 
 /// Whether two short texts are equal. Calling `memcmp` would cost several times as much.
 #[inline(always)]
-pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
+pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
     /// The first and the last `N` bytes, which are all of up to `2 * N`.
     #[inline(always)]
     fn ends<const N: usize>(text: &[u8]) -> Option<(&[u8; N], &[u8; N])> {

@@ -3,7 +3,7 @@
 //! A [`Parser`] is a cursor over a [`Source`], and a [`Printer`] collects text. Both know every
 //! builtin type, attribute and location, and both are what a custom syntax is written against.
 
-mod bytes;
+pub(crate) mod bytes;
 mod metadata;
 mod op_parser;
 mod op_printer;

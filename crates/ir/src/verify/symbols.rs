@@ -6,7 +6,7 @@ use super::Verdict;
 use crate::{Ir, Op, SymbolTable, Walker};
 
 pub(super) fn unique_names(table: Op, ir: &Ir) -> Verdict {
-    let mut seen = HashMap::new();
+    let mut seen = HashMap::with_capacity(table.body_size(ir));
     for op in table.region(ir, 0).ops(ir) {
         if let Some(name) = op.symbol_name(ir)
             && let Some(first) = seen.insert(name, op)

@@ -32,12 +32,14 @@ pub(super) struct Sharing<'a> {
     chunk: Option<BodyId>,
     /// The names of the regions of that body that have ended.
     forgotten: Vec<&'a [u8]>,
+    /// How many ops the last chunk had.
+    last_size: usize,
 }
 
 impl<'a> Sharing<'a> {
     pub fn new(is_allowed: bool) -> Self {
         let patience = if is_allowed { PATIENCE } else { usize::MAX };
-        Self { patience, chunk: None, forgotten: Vec::new() }
+        Self { patience, chunk: None, forgotten: Vec::new(), last_size: 0 }
     }
 
     /// Notes names that go out of scope, which must not hide those of earlier chunks either.
@@ -110,18 +112,18 @@ impl<'a> OpParser<'a> {
     /// Reads ops from `start` until it is at the offset `end` or past it, or their block ends.
     /// After a failure the parser is of no further use.
     fn chunk(&mut self, start: Mark, end: usize, dialect: &'static str) -> Option<Chunk<'a>> {
-        /// Few ops have shorter text.
-        const BYTES_OF_AN_OP: usize = 32;
         self.seek(start);
         let (holder, setting) = self.new_module();
         let (mut defined, mut awaited) = (Vec::new(), Vec::new());
         self.sharing.chunk = Some(setting.region.body);
         let read = |p: &mut Self| {
-            p.body().reserve(CHUNK / BYTES_OF_AN_OP);
+            let expected = p.sharing.last_size;
+            p.body().reserve(expected + expected / 8);
             let block = p.unlabelled_block();
             while p.offset() < end && p.at_op() {
                 p.operation(block)?;
             }
+            p.sharing.last_size = p.body().ops.len();
             defined = p.names.values.take_all();
             awaited = p.names.forward.take_all();
             Ok(())

@@ -43,8 +43,11 @@ impl OpParser<'_> {
     fn quoted_name(&mut self) -> ParseResult<OpName> {
         let (cx, location) = (self.text.context(), self.here());
         let name = match self.text.string()? {
-            Cow::Borrowed(name) => self.recent_ops.get(name, || cx.admitted_op(name)),
-            Cow::Owned(name) => cx.admitted_op(&name),
+            // Only custom syntax has a default dialect, in which it may have met this word.
+            Cow::Borrowed(name) if name.contains(&b'.') => {
+                self.recent_ops.get(name, || cx.admitted_op(name))
+            }
+            name => cx.admitted_op(&name),
         };
         name.map_err(|message| self.error_at(location, message))
     }

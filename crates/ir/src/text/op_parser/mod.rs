@@ -18,7 +18,7 @@ pub use region::RegionArgument;
 
 use super::{DeferredLocation, ParseResult, Parser, TrailingLocation};
 use crate::storage::{BlockKey, Body, ValueIndex};
-use crate::{Attribute, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
+use crate::{Attribute, Context, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
 
 /// Parses one op's custom syntax. It dereferences to a [`Parser`] for tokens, types and attributes.
 ///
@@ -192,11 +192,18 @@ impl<'a> OpParser<'a> {
     fn custom_op(&mut self) -> ParseResult<()> {
         let (cx, location) = (self.text.context(), self.here());
         let Some(word) = self.text.identifier() else { return Err(self.expected("an operation")) };
-        let name = self.recent_ops.get(word, || cx.registry().op_by_bytes(word).ok_or(()));
-        let name = name
-            .ok()
-            .filter(|name| name.index().is_some())
-            .or_else(|| self.in_default_dialect(word));
+        let dialect = self.scope.default_dialect;
+        let look_up = || registered_op(cx, dialect, word).ok_or(());
+        // A name without a dialect may have been seen in another one.
+        let is_meant = |name: &OpName| match name.info(cx).map(|info| info.def().name.as_bytes()) {
+            Some(full) if full.len() == word.len() => true,
+            Some(full) => {
+                full.len() == dialect.len() + 1 + word.len() && full.starts_with(dialect.as_bytes())
+            }
+            None => false,
+        };
+        let name =
+            self.recent_ops.get(word, look_up).ok().filter(is_meant).or_else(|| look_up().ok());
         let Some((name, info)) = name.and_then(|name| Some((name, name.info(cx)?))) else {
             return Err(self.unknown_custom_op(word, location));
         };
@@ -210,14 +217,6 @@ impl<'a> OpParser<'a> {
             None => self.elements(def.format)?,
         }
         self.finish_custom(def)
-    }
-
-    fn in_default_dialect(&self, word: &[u8]) -> Option<OpName> {
-        let mut full =
-            smallvec::SmallVec::<[u8; 64]>::from_slice(self.scope.default_dialect.as_bytes());
-        full.push(b'.');
-        full.extend_from_slice(word);
-        self.context().registry().op_by_bytes(&full).filter(|_| !word.contains(&b'.'))
     }
 
     #[cold]
@@ -236,6 +235,12 @@ impl<'a> OpParser<'a> {
         };
         self.error_at(location, message)
     }
+}
+
+/// The op that `word` names, by itself or in the default `dialect`.
+fn registered_op(cx: &Context, dialect: &str, word: &[u8]) -> Option<OpName> {
+    let in_dialect = || cx.registry().op_by_bytes(&[dialect.as_bytes(), b".", word].concat());
+    cx.registry().op_by_bytes(word).or_else(|| in_dialect().filter(|_| !word.contains(&b'.')))
 }
 
 impl<'a> Deref for OpParser<'a> {

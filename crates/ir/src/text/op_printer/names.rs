@@ -31,7 +31,7 @@ struct Label {
     member: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Counters {
     number: u32,
     argument: u32,
@@ -355,7 +355,9 @@ impl<'a> Namer<'a> {
             _ => Some(self.snapshot.get_or_insert_with(|| Arc::new(words.clone())).clone()),
         };
         let body = op.inner_body(ir).expect("the op is isolated");
-        self.names.inner.insert(body, Inherited { counters: self.counters, words });
+        if self.counters != Counters::default() || words.is_some() {
+            self.names.inner.insert(body, Inherited { counters: self.counters, words });
+        }
         if self.is_generic {
             // The generic form never reuses a number, so step over those that the op will take.
             for block in

@@ -1,14 +1,16 @@
 //! Regions and blocks. A long region is printed in pieces on all cores.
 
-use rayon::prelude::*;
+use std::ops::ControlFlow;
+
 use smallvec::SmallVec;
 
 use super::OpPrinter;
+use crate::relay::relay;
 use crate::text::Printer;
 use crate::{Block, Ir, Op, Region};
 
 /// About how many ops go into one piece.
-const PIECE: usize = 4_000;
+const PIECE: usize = 8_000;
 
 /// What [`OpPrinter::region`] prints besides the ops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,24 +83,21 @@ impl<'a> OpPrinter<'a> {
         if pieces.len() < 3 {
             return lines.iter().for_each(|&line| self.line(line));
         }
+        let Self { text, names, indent, default_dialect, .. } = self;
         let (flags, names, indent, default_dialect) =
-            (self.text.flags(), &self.names, self.indent, self.default_dialect);
-        let print = |piece: &[Line]| {
-            let text = Printer::new(ir, flags);
-            let mut printer = OpPrinter {
-                text,
-                ir,
-                names: names.clone(),
-                indent,
-                default_dialect,
-                may_share: false,
-            };
+            (text.flags(), &*names, *indent, *default_dialect);
+        let print = |printer: &mut Option<Self>, piece: &[Line]| {
+            let printer = printer.get_or_insert_with(|| {
+                let (text, names) = (Printer::new(ir, flags), names.clone());
+                Self { text, ir, names, indent, default_dialect, may_share: false }
+            });
             piece.iter().for_each(|&line| printer.line(line));
-            printer.text
+            printer.text.take_snug()
         };
-        for piece in pieces.into_par_iter().map(print).collect::<Vec<_>>() {
-            self.text.append(piece);
-        }
+        relay(pieces.into_iter(), print, |piece| {
+            text.append(piece);
+            ControlFlow::Continue(())
+        });
     }
 
     #[inline]

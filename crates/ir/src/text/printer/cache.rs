@@ -46,6 +46,10 @@ impl Cache {
         (held == key.0).then_some(start as usize..end as usize)
     }
 
+    pub fn clear(&mut self) {
+        self.slots.clear();
+    }
+
     pub fn insert(&mut self, key: Key, place: Range<usize>) {
         if (SHORT_TEXT..u32::MAX as usize).contains(&place.end) {
             self.slots.resize(SLOTS, (0, 0, 0));

@@ -4,7 +4,7 @@ use std::{io, mem};
 
 use super::aliases::Aliases;
 use super::attribute::Typed;
-use super::{Cache, Hole, Names, Piece, PrintFlags, Printer};
+use super::{Hole, Names, Piece, PrintFlags, Printer};
 use crate::text::{Metadata, ResourceGroup, ResourceValue};
 use crate::{Blob, Child, Context};
 
@@ -140,7 +140,7 @@ impl<'a> Printer<'a> {
         }
         out.write_all(&self.text[written..])?;
         self.text.clear();
-        self.cache = Cache::default();
+        self.cache.clear();
         Ok(())
     }
 

@@ -115,6 +115,22 @@ impl<'a> Printer<'a> {
         self.earlier.append(&mut other.earlier);
     }
 
+    /// Takes out what was printed, in memory of just its size, and keeps its own for more.
+    pub(crate) fn take_snug(&mut self) -> Self {
+        let (text, holes, visits) = (self.text.clone(), self.holes.clone(), self.visits.clone());
+        self.text.clear();
+        self.holes.clear();
+        self.visits.clear();
+        self.cache.clear();
+        Self {
+            earlier: mem::take(&mut self.earlier),
+            text,
+            holes,
+            visits,
+            ..Self::new(self.cx, self.flags)
+        }
+    }
+
     /// Prints text as it is.
     #[inline]
     pub fn text(&mut self, text: &str) {
@@ -309,7 +325,7 @@ impl<'a> Printer<'a> {
     /// Ends the piece at hand.
     fn seal(&mut self) {
         if !(self.text.is_empty() && self.holes.is_empty() && self.visits.is_empty()) {
-            self.cache = Cache::default();
+            self.cache.clear();
             self.earlier.push(Piece {
                 text: mem::take(&mut self.text),
                 holes: mem::take(&mut self.holes),
