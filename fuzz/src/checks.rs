@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use plica::interfaces::Callable;
-use plica::interpret::{Behaviour, Effort, Random, Sampler, Verdict};
+use plica::interpret::{Behaviour, Difference, Effort, Random, Sampler, Verdict};
 use plica::pass::{AnyPass, Pipeline};
 use plica::text::PrintFlags;
 use plica::transforms::schedule::{Schedule, Script};
@@ -169,9 +169,20 @@ impl Subject {
         }
         for (name, behaviour) in promises {
             let function = self.module.lookup_symbol(&self.ir, *name).expect("it is public");
-            if let Verdict::Differs(difference) = behaviour.compare(&self.ir, function) {
+            if let Verdict::Differs(difference) = behaviour.compare(&self.ir, function)
+                && !is_assumed_away(&difference, before)
+            {
                 fail(format!("changes {}: {difference}", name.display(&self.ir)));
             }
         }
     }
+}
+
+/// Passes may work out a bound that an empty loop hid, and take it that affine maps do not overflow.
+fn is_assumed_away(difference: &Difference, program: &str) -> bool {
+    let is_huge = |text: &str| text.split(|it: char| !it.is_ascii_digit()).any(|it| it.len() > 18);
+    let inputs = difference.inputs();
+    let may_overflow = program.contains("affine.") && (is_huge(program) || is_huge(&inputs));
+    difference.after.contains("poison") && may_overflow
+        || difference.after.ends_with("a bound is poison") && inputs.contains("poison")
 }

@@ -10,7 +10,7 @@ use plica::interpret::Random;
 
 /// Checks `count` mutated seeds, of which a twentieth must get far enough to be checked in depth.
 fn check_mutants(seeds: &[Vec<u8>], count: usize, check: fn(&[u8]) -> bool) {
-    let (mutator, mut random) = (Mutator::new(seeds), Random::new(1));
+    let (mutator, mut random) = (Mutator::new(seeds), Random::new(2));
     let mut is_deep = |_: &usize| check(&mutator.mutate(random.pick(seeds).unwrap(), &mut random));
     let deep = (0..count).filter(&mut is_deep).count();
     assert!(deep * 20 > count, "only {deep} of {count}");

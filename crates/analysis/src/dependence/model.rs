@@ -14,8 +14,9 @@ pub type Case = Vec<Linear>;
 
 /// An integer set over the values of a program, which grows as values and facts are added.
 ///
-/// Like the affine dialect, a model takes it that arithmetic on `index` does not wrap around. It
-/// does not rely on that where a coefficient or constant needs more than 31 bits.
+/// Affine ops promise not to overflow. Where `arith` may wrap an `index` around, the model has a
+/// variable for the result, and the cases in which that is or is not the exact one. It takes an
+/// `index` to have 64 bits, and a loop of unknown length to end within 2^44 rounds.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     /// What holds in every case.
@@ -25,8 +26,17 @@ pub struct Model {
     forms: HashMap<Value, Linear>,
     /// The variable for each product or quotient that is not linear, so that equal ones share it.
     nonlinear: Vec<(AffineOp, Linear, Linear, Linear)>,
+    /// The exact result of each chain of ops that may wrap around.
+    unwrapped: HashMap<Value, Linear>,
+    /// Pairs of forms that differ by a multiple of 2^64, which is mostly 0.
+    wraps: Vec<[Linear; 2]>,
+    /// Forms that are at least zero, but too large to help with anything other than `wraps`.
+    extents: Case,
     depth: u32,
 }
+
+const WRAP: i128 = 1 << 64;
+const MOST_ROUNDS: i128 = 1 << 44;
 
 impl Model {
     /// A longer chain of definitions ends in an unknown number.
@@ -41,26 +51,104 @@ impl Model {
         if let Some(form) = self.forms.get(&value) {
             return form.clone();
         }
-        let is_affordable = self.depth < Self::MOST_DEPTH && self.forms.len() < Self::MOST_VALUES;
-        let formula = Formula::of(ir, value).filter(|_| is_affordable);
-        self.depth += 1;
-        let form = formula.and_then(|formula| self.evaluate(ir, &formula));
-        self.depth -= 1;
+        let formula = self.formula(ir, value);
+        let form = formula.and_then(|formula| self.evaluate(ir, value, &formula));
         let form = form.unwrap_or_else(|| self.unknown());
+        if value.ty(ir).is_index() && form.as_constant().is_none() {
+            self.extents.extend([&form - i64::MIN, -&form + i64::MAX]);
+        }
         self.forms.insert(value, form.clone());
         form
+    }
+
+    fn formula(&self, ir: &Ir, value: Value) -> Option<Formula> {
+        let count = self.forms.len() + self.unwrapped.len();
+        Formula::of(ir, value)
+            .filter(|_| self.depth < Self::MOST_DEPTH && count < Self::MOST_VALUES)
+    }
+
+    /// What `value` would be if the ops that lead up to it did not wrap around.
+    fn unwrapped(&mut self, ir: &Ir, value: Value) -> Linear {
+        if let Some(form) = self.unwrapped.get(&value) {
+            return form.clone();
+        }
+        let formula = self.formula(ir, value).filter(|it| it.kind == FormulaKind::Wrapping);
+        let Some(Formula { applied, .. }) = formula else { return self.form(ir, value) };
+        self.depth += 1;
+        let operands: Vec<_> = applied.operands.iter().map(|&it| self.unwrapped(ir, it)).collect();
+        let form = self
+            .expr(&applied.map.results()[0], &mut |_, it| operands[it.operand_index(0)].clone());
+        self.depth -= 1;
+        // With larger numbers than these, a narrower `index` is sure to wrap.
+        let form = if is_small(&form) { form } else { self.unknown() };
+        self.unwrapped.insert(value, form.clone());
+        form
+    }
+
+    /// The index to which `exact` wraps around.
+    fn wrapped(&mut self, exact: Linear) -> Linear {
+        if exact.as_constant().is_some() {
+            return exact;
+        }
+        self.wraps.iter().find(|it| it[1] == exact).map(|it| it[0].clone()).unwrap_or_else(|| {
+            let value = self.unknown();
+            self.wraps.push([value.clone(), exact]);
+            value
+        })
+    }
+
+    /// For each result of a map, a form that it equals up to a multiple of 2^64, and whether that
+    /// multiple can be other than 0. Two such forms compare more simply than the results do.
+    pub(super) fn residues(&mut self, ir: &Ir, applied: &AppliedMap) -> Vec<(Linear, bool)> {
+        let wraps =
+            |value| Formula::of(ir, value).is_some_and(|it| it.kind == FormulaKind::Wrapping);
+        let residue = |expr: &AffineExpr| match expr.as_variable().map(|it| applied.operand(it)) {
+            Some(value) if wraps(value) => (self.unwrapped(ir, value), true),
+            _ => (self.applied(ir, expr, applied.map.dims(), &applied.operands), false),
+        };
+        applied.map.results().iter().map(residue).collect()
+    }
+
+    /// Keeps the points where two [residues](Self::residues) stand for one index.
+    pub(super) fn require_same(&mut self, [(a, a_wraps), (b, b_wraps)]: [(Linear, bool); 2]) {
+        if a_wraps || b_wraps {
+            self.wraps.push([a, b]);
+        } else {
+            self.set.require_eq(a, b);
+        }
+    }
+
+    /// Tells [`set`](Self::set) of each result so far that is sure not to have wrapped around.
+    pub fn rule_out_wraps(&mut self) {
+        for position in (0..self.wraps.len()).rev() {
+            let mut doubted = self.clone();
+            let pair = doubted.wraps.remove(position);
+            let others = doubted.wraps.clone();
+            doubted.require_any(self.cases_of_wrap(&pair).split_off(1));
+            if doubted.is_impossible(&mut Budget::default()) {
+                let [value, exact] = pair;
+                self.set.require_eq(value, exact);
+                self.wraps = others;
+            }
+        }
+    }
+
+    /// That the two are equal, or that either is far above the other.
+    fn cases_of_wrap(&self, [a, b]: &[Linear; 2]) -> Vec<Case> {
+        let far = |gap: Linear| [&[gap - Linear::constant(WRAP)], &self.extents[..]].concat();
+        vec![vec![a - b, b - a], far(a - b), far(b - a)]
     }
 
     /// The linear form of each result of a map.
     pub fn results(&mut self, ir: &Ir, applied: &AppliedMap) -> Vec<Linear> {
         let (dims, results) = (applied.map.dims(), applied.map.results());
-        results.iter().map(|expr| self.expr(ir, expr, dims, &applied.operands)).collect()
+        results.iter().map(|expr| self.applied(ir, expr, dims, &applied.operands)).collect()
     }
 
     /// Keeps the points where `fact` holds.
     pub fn assume(&mut self, ir: &Ir, fact: &Fact) {
         let Fact::Meets { constraint, dims, operands } = fact else { return };
-        let form = self.expr(ir, &constraint.expr, *dims, operands);
+        let form = self.applied(ir, &constraint.expr, *dims, operands);
         match constraint.is_equality {
             true => self.set.require_eq(form, 0),
             false => self.set.require_nonnegative(form),
@@ -75,7 +163,7 @@ impl Model {
         Fact::add_consequences(ir, &mut facts);
         facts.iter().for_each(|fact| self.assume(ir, fact));
         if let Some(looped) = ForLoop::of(ir, owner) {
-            self.assume_stride(ir, looped);
+            self.assume_rounds(ir, looped);
         }
     }
 
@@ -96,25 +184,40 @@ impl Model {
     /// Gives new variables to the values that `changes` accepts, to speak of another run of them.
     pub fn forget(&mut self, changes: impl Fn(Value) -> bool) {
         self.forms.retain(|&value, _| !changes(value));
+        self.unwrapped.retain(|&value, _| !changes(value));
     }
 
     /// Whether the model certainly has no point. False if `budget` runs out.
     pub fn is_impossible(&self, budget: &mut Budget) -> bool {
         let skipped = self.choices.len().saturating_sub(Self::MOST_CHOICES);
-        excludes(&self.set, &self.choices[skipped..], budget)
+        let choices = &self.choices[skipped..];
+        if self.wraps.is_empty() {
+            return excludes(&self.set, choices, budget);
+        }
+        let wraps = self.wraps.iter().map(|pair| self.cases_of_wrap(pair));
+        excludes(&self.set, &choices.iter().cloned().chain(wraps).collect::<Vec<_>>(), budget)
     }
 
     fn unknown(&mut self) -> Linear {
         self.set.var().into()
     }
 
-    fn assume_stride(&mut self, ir: &Ir, looped: ForLoop) {
+    fn assume_rounds(&mut self, ir: &Ir, looped: ForLoop) {
         let (starts, step) = match looped {
             ForLoop::Affine(op) => (self.results(ir, &op.lower(ir)), Some(op.step(ir).0)),
             ForLoop::Scf(op) => {
                 (vec![self.form(ir, op.lower(ir))], small_constant(&self.form(ir, op.step(ir))))
             }
         };
+        if let (Some(step), [start], None) = (step, &starts[..], looped.trip_count(ir)) {
+            let ends = match looped {
+                ForLoop::Affine(op) => self.results(ir, &op.upper(ir)),
+                ForLoop::Scf(op) => vec![self.form(ir, op.upper(ir))],
+            };
+            let last =
+                if let [end] = &ends[..] { end.clone() } else { self.form(ir, looped.counter(ir)) };
+            self.extents.push(start + Linear::constant(MOST_ROUNDS * i128::from(step)) - last);
+        }
         if let Some(step @ 2..) = step {
             let start = self.extremum(starts, 1);
             let (counter, rounds) = (self.form(ir, looped.counter(ir)), self.unknown());
@@ -122,11 +225,21 @@ impl Model {
         }
     }
 
-    fn evaluate(&mut self, ir: &Ir, Formula { kind, applied }: &Formula) -> Option<Linear> {
+    fn evaluate(
+        &mut self,
+        ir: &Ir,
+        value: Value,
+        Formula { kind, applied }: &Formula,
+    ) -> Option<Linear> {
+        if *kind == FormulaKind::Wrapping {
+            let exact = self.unwrapped(ir, value);
+            return Some(self.wrapped(exact));
+        }
+        self.depth += 1;
         let mut results = self.results(ir, applied);
+        self.depth -= 1;
         match kind {
-            FormulaKind::Exact => results.pop(),
-            FormulaKind::Wrapping => results.pop().filter(is_small),
+            FormulaKind::Exact | FormulaKind::Wrapping => results.pop(),
             FormulaKind::Min => Some(self.extremum(results, -1)),
             FormulaKind::Max => Some(self.extremum(results, 1)),
             FormulaKind::OfNonnegative => {
@@ -152,19 +265,26 @@ impl Model {
         value
     }
 
-    fn expr(&mut self, ir: &Ir, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Linear {
+    fn applied(&mut self, ir: &Ir, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Linear {
+        self.expr(expr, &mut |model, it| model.form(ir, operands[it.operand_index(dims)]))
+    }
+
+    fn expr(
+        &mut self,
+        expr: &AffineExpr,
+        operand: &mut dyn FnMut(&mut Self, Variable) -> Linear,
+    ) -> Linear {
         self.depth += 1;
-        let mut operand = |it: Variable| self.form(ir, operands[it.operand_index(dims)]);
         let form = match expr.kind() {
             AffineKind::Constant(value) => value.into(),
-            AffineKind::Dim(position) => operand(Variable::Dim(position)),
-            AffineKind::Symbol(position) => operand(Variable::Symbol(position)),
+            AffineKind::Dim(position) => operand(self, Variable::Dim(position)),
+            AffineKind::Symbol(position) => operand(self, Variable::Symbol(position)),
             AffineKind::Binary(AffineOp::Add, ..) => {
-                let terms = expr.terms().map(|term| self.expr(ir, term, dims, operands));
+                let terms = expr.terms().map(|term| self.expr(term, operand));
                 terms.fold(Linear::default(), |sum, term| sum + term)
             }
             AffineKind::Binary(op, lhs, rhs) => {
-                let [lhs, rhs] = [lhs, rhs].map(|side| self.expr(ir, side, dims, operands));
+                let [lhs, rhs] = [lhs, rhs].map(|side| self.expr(side, operand));
                 self.binary(op, lhs, rhs)
             }
         };

@@ -127,14 +127,14 @@ impl Query<'_> {
         let mut run = |access: &Access, counters: &[Value]| {
             model.forget(|value| self.varies(value));
             model.reach(ir, access.op);
-            let mut place: Vec<_> = owners.iter().map(|&it| model.form(ir, it)).collect();
+            let mut place: Vec<_> = owners.iter().map(|&it| (model.form(ir, it), false)).collect();
             if let Some(subscripts) = access.subscripts.as_ref().filter(|_| is_comparable) {
-                place.extend(model.results(ir, subscripts));
+                place.extend(model.residues(ir, subscripts));
             }
             (counters.iter().map(|&it| model.form(ir, it)).collect::<Vec<_>>(), place)
         };
         let ((early, here), (late, there)) = (run(source, counters[0]), run(sink, counters[1]));
-        here.into_iter().zip(there).for_each(|(a, b)| model.set.require_eq(a, b));
+        here.into_iter().zip(there).for_each(|(a, b)| model.require_same([a, b]));
         model.require_any(swapped(&early, &late));
         !model.is_impossible(&mut Budget(1_000_000))
     }

@@ -115,6 +115,7 @@ impl Schedule<'_> {
                     return Some(size);
                 }
                 let size = model.form(ir, sizes.next()?);
+                model.rule_out_wraps();
                 Some(
                     i32::try_from(model.set.maximum(&size, &mut Budget::default())?)
                         .ok()?

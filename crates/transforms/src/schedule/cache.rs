@@ -295,6 +295,7 @@ impl Window {
             let mut model = Model::default();
             model.reach(ir, access.op);
             let offset = model.results(ir, &self.space.applied(&[subscript - &*base])).pop()?;
+            model.rule_out_wraps();
             low = low.min(model.set.minimum(&offset, &mut Budget::default())?);
             high = high.max(model.set.maximum(&offset, &mut Budget::default())?);
         }
@@ -327,6 +328,7 @@ impl Window {
             };
             let mut unless_known = |margin: AffineExpr, bound: AffineExpr| {
                 let margin = model.results(b, &self.space.applied(&[margin])).remove(0);
+                model.rule_out_wraps();
                 (model.set.implies(&margin, &mut Budget::default()) != Some(true)).then_some(bound)
             };
             let lower =
