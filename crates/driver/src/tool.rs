@@ -1,13 +1,13 @@
 //! The tool's contents, and the two ways to start it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, panic, process};
 
-use plica_ir::{Dialect, Registry};
+use plica_ir::{Dialect, Registry, panics};
 use plica_rewrite::pass::{AnyPass, PassRegistry};
 
 use crate::command::{Command, Kind, help};
@@ -124,7 +124,7 @@ impl Opt {
     }
 
     fn start(self, kind: Kind) -> ! {
-        show_only_the_first_panic();
+        let origins = gather_panics();
         let mut arguments = env::args_os();
         let path = arguments.next().unwrap_or_default();
         let name = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
@@ -137,7 +137,11 @@ impl Opt {
             stderr_is_screen: terminal::is_screen(&io::stderr()),
             is_ending: true,
         };
-        process::exit(if self.obey(kind, arguments.collect(), process) { 0 } else { 1 })
+        let success = self.obey(kind, arguments.collect(), process);
+        for origin in origins.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            _ = writeln!(io::stderr(), "{name}: note: there was a panic at {origin}");
+        }
+        process::exit(if success { 0 } else { 1 })
     }
 
     /// Runs the tool in this process, with `input` as its standard input.
@@ -182,12 +186,15 @@ impl Opt {
     /// Does what the arguments say, and tells whether that succeeded.
     fn obey(&self, kind: Kind, arguments: Vec<OsString>, mut process: Process) -> bool {
         let mut command = Command { kind, ..Command::default() };
-        let outcome = match (command.read(arguments, &self.passes), &command.query, kind) {
+        let run = || match (command.read(arguments, &self.passes), &command.query, kind) {
             (Err(message), ..) => Err(Fatal::Other(message)),
             (_, Some(query), _) => help::answer(query, self, &command, &mut process).map(|()| true),
             (.., Kind::Optimizer) => session::run(self, &command, &mut process),
             (.., Kind::Interpreter) => runner::run(self, &command, &mut process),
         };
+        // A panic that nothing has turned into a diagnostic still ends the run with an error.
+        let outcome =
+            panics::catch(run).unwrap_or_else(|it| Err(Fatal::Other(it.message().into())));
         outcome.unwrap_or_else(|fatal| {
             let has_colour = terminal::has_colour(process.stderr_is_screen, command.colour);
             _ = process.stderr.write_all(fatal.render(process.name, has_colour).as_bytes());
@@ -196,13 +203,21 @@ impl Opt {
     }
 }
 
-/// A faulty pass may panic on each of thousands of functions. Each gets a diagnostic, and one
-/// backtrace is enough.
-fn show_only_the_first_panic() {
-    let (show, has_shown) = (panic::take_hook(), AtomicBool::new(false));
+/// Where in the Rust source there have been panics.
+type Origins = Arc<Mutex<BTreeSet<String>>>;
+
+/// A faulty pass may panic on each of thousands of functions, in any order. Each gets a diagnostic,
+/// so Rust's own message is shown only for the first, and only if a backtrace is asked for.
+fn gather_panics() -> Origins {
+    let (show, origins) = (panic::take_hook(), Origins::default());
+    let (seen, wants_trace) =
+        (origins.clone(), env::var_os("RUST_BACKTRACE").is_some_and(|it| it != "0"));
     panic::set_hook(Box::new(move |panic| {
-        if !has_shown.swap(true, Ordering::Relaxed) {
+        let mut seen = seen.lock().unwrap_or_else(PoisonError::into_inner);
+        if wants_trace && seen.is_empty() {
             show(panic);
         }
+        seen.extend(panic.location().map(ToString::to_string));
     }));
+    origins
 }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use plica_ir::execute::{Body, Buffer, Data, Elements, Machine, Memory, Reason, Slot, Stop};
 use plica_ir::interfaces::Callable;
 use plica_ir::semantics::{Datum, OnPoison};
-use plica_ir::{Attribute, Ir, Op, Type, stack};
+use plica_ir::{Attribute, Ir, Op, Type, panics, stack};
 
 use crate::code::{CallSite, Code, End, RegionCode, Step, Target, Work};
 use crate::elementwise::{self, stop_for};
@@ -262,7 +262,10 @@ impl Activation<'_, '_> {
         loop {
             self.shared.spend(block.cost).map_err(|stop| stop.at(region.owner))?;
             for step in &block.steps {
-                self.step(step).map_err(|stop| stop.at(step.op))?;
+                let outcome = panics::catch(|| self.step(step));
+                outcome
+                    .unwrap_or_else(|panic| panic.resume(self.shared.ir, "the meaning", step.op))
+                    .map_err(|stop| stop.at(step.op))?;
             }
             match &block.end {
                 End::Leave(slots) => {

@@ -42,6 +42,7 @@ mod limits;
 mod location;
 mod mixer;
 pub mod number;
+pub mod panics;
 mod registry;
 mod relay;
 pub mod semantics;

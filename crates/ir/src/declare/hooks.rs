@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use crate::fold::{Fold, FoldContext, Folded};
 use crate::semantics::{Semantics, SemanticsHooks};
 use crate::text::{OpParser, OpPrinter, ParseResult, Syntax};
-use crate::{Diagnostic, Ir, Op, OpState, OpType, Type, Value};
+use crate::{Diagnostic, Ir, Op, OpState, OpType, Type, Value, panics};
 
 /// An op's own rules, beyond what its declaration says.
 ///
@@ -92,15 +92,38 @@ impl<T: Fold> Probe<T> {
 #[doc(hidden)]
 impl<T: Verify> Probe<T> {
     pub const VERIFY: Option<[Check; 3]> = Some([
-        |op, ir| T::wrap(op).verify(ir),
-        |op, ir| T::wrap(op).verify_regions(ir),
-        |op, ir| T::wrap(op).verify_symbols(ir),
+        |op, ir| verify(op, ir, |op, ir| T::wrap(op).verify(ir)),
+        |op, ir| verify(op, ir, |op, ir| T::wrap(op).verify_regions(ir)),
+        |op, ir| verify(op, ir, |op, ir| T::wrap(op).verify_symbols(ir)),
     ]);
+}
+
+#[inline(always)]
+fn verify(op: Op, ir: &Ir, check: Check) -> Result<(), Diagnostic> {
+    let blame = |panic: panics::Panic| Err(panic.blame_hook(ir, "the verifier", op));
+    panics::catch(|| check(op, ir)).unwrap_or_else(blame)
+}
+
+fn infer_types(ir: &Ir, state: &OpState, infer: InferHook) -> Result<Vec<Type>, String> {
+    panics::catch(|| infer(ir, state))
+        .unwrap_or_else(|panic| Err(format!("panicked while inferring types: {}", panic.message())))
+}
+
+fn parse<T: Syntax>(p: &mut OpParser) -> ParseResult<()> {
+    panics::catch(|| T::parse(p)).unwrap_or_else(|panic| {
+        let cx = p.context();
+        Err(panic.blame(cx, "the parser", T::def().name, p.op_location()))
+    })
+}
+
+fn print(op: Op, p: &mut OpPrinter, hook: fn(Op, &mut OpPrinter)) {
+    panics::catch(|| hook(op, p)).unwrap_or_else(|panic| panic.resume(p.ir(), "the printer", op));
 }
 
 #[doc(hidden)]
 impl<T: InferTypes> Probe<T> {
-    pub const INFER_TYPES: Option<InferHook> = Some(T::infer_types);
+    pub const INFER_TYPES: Option<InferHook> =
+        Some(|ir, state| infer_types(ir, state, T::infer_types));
 }
 
 #[doc(hidden)]
@@ -115,7 +138,8 @@ impl<T: Semantics> Probe<T> {
 }
 
 impl<T: Syntax> Probe<T> {
-    pub const SYNTAX: Option<SyntaxHooks> = Some((T::parse, |op, p| T::wrap(op).print(p)));
+    pub const SYNTAX: Option<SyntaxHooks> =
+        Some((parse::<T>, |op, p| print(op, p, |op, p| T::wrap(op).print(p))));
 }
 
 /// Says, on the `dyn` type of a stock interface, that the op `T` implements it.

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use edit::Edit;
 
-use crate::{AttrValue, Attribute, Diagnostic, Ir, Op, OpState, OpType, TypeKind, Value};
+use crate::{AttrValue, Attribute, Diagnostic, Ir, Op, OpState, OpType, TypeKind, Value, panics};
 
 /// An op's fold hook. An op that does not implement this never folds, except through its traits.
 ///
@@ -73,9 +73,19 @@ impl<'a> FoldContext<'a> {
 
     /// Tries the op's semantics, its fold hook, and then the folds that its traits give it.
     ///
-    /// An error means that the hook is faulty: it gave the wrong number or types of results.
+    /// An error means that the hook is faulty: it panicked, or gave the wrong number or types of
+    /// results. A view that is [assuming](Self::assuming) constants passes a panic on, since an
+    /// analysis has nobody to give an error to.
     #[inline]
     pub fn fold(&self) -> Result<Option<Folded>, Diagnostic> {
+        panics::catch(|| self.try_each()).unwrap_or_else(|panic| match self.assumed {
+            Some(_) => panic.resume(self.ir, "the fold", self.op),
+            None => Err(panic.blame_hook(self.ir, "the fold", self.op)),
+        })
+    }
+
+    #[inline(always)]
+    fn try_each(&self) -> Result<Option<Folded>, Diagnostic> {
         let Some(info) = self.op.info(self.ir) else { return Ok(None) };
         let hooks = &info.def().hooks;
         let by_hook = || hooks.fold?(self.op, self).filter(|folded| self.is_progress(folded));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use plica_ir::{Diagnostic, Ir, Op};
+use plica_ir::{Diagnostic, Ir, Op, panics};
 
 use super::Converter;
 use super::types::TypeCache;
@@ -47,7 +47,8 @@ pub(super) enum Rewrite {
 }
 
 impl ConversionPattern {
-    /// Tries the pattern on `op`. An error means that its answer and its edits disagree.
+    /// Tries the pattern on `op`. An error means that it panicked, or that its answer and its edits
+    /// disagree.
     pub fn apply(
         &self,
         ir: &mut Ir,
@@ -62,7 +63,17 @@ impl ConversionPattern {
         };
         let (kind, location) = (op.kind(ir), op.location(ir));
         let mut converter = Converter::before(ir, types, op);
-        let answer = rewrite(op, &mut converter);
+        let answer = match panics::catch(|| rewrite(op, &mut converter)) {
+            Ok(answer) => answer,
+            Err(panic) => {
+                return Err(panic.blame(
+                    ir,
+                    format_args!("the pattern '{}'", self.name),
+                    kind.as_str(ir),
+                    location,
+                ));
+            }
+        };
         let fault = match (&answer, converter.finish()) {
             (Ok(()), false) => "reported success, but changed nothing".into(),
             (Err(reason), true) => format!("changed the IR, and then declined: {reason}"),

@@ -1,12 +1,10 @@
 //! Runs pipelines: scheduling, verification, and keeping the output in order.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 use std::{error, fmt};
 
-use plica_ir::{Diagnostic, Ir, IsolatedFromAbove, Op};
+use plica_ir::{Diagnostic, Ir, IsolatedFromAbove, Op, panics};
 
 use super::analysis::Cache;
 use super::pipeline::Step;
@@ -138,11 +136,11 @@ impl Runner<'_> {
         let start = Instant::now();
         let trace = self.manager.traces_rewrites.then(|| Arc::new(Trace::new(Vec::new())));
         let mut cx = PassContext { ir, runner: self, trace, counts: Vec::new(), has_failed: false };
-        let result = catch_unwind(AssertUnwindSafe(|| {
+        let result = panics::catch(|| {
             let result = pass.run(op, &mut cx);
             assert!(op.is_live(&cx), "it erased the op that it runs on");
             result
-        }));
+        });
         let (time, PassContext { trace, counts, has_failed, .. }) = (start.elapsed(), cx);
         if let Some(trace) = trace {
             self.send(Message::Text(trace.text()));
@@ -150,10 +148,13 @@ impl Runner<'_> {
 
         let changed = ir.revision() != revision;
         let outcome = match result {
-            Err(payload) => {
-                let (op, reason) = (kind.as_str(ir), panic_message(&*payload));
-                let message = format!("the pass '{name}' panicked on '{op}': {reason}");
-                return self.fail(Diagnostic::error(ir, location, message));
+            Err(panic) => {
+                return self.fail(panic.blame(
+                    ir,
+                    format_args!("the pass '{name}'"),
+                    kind.as_str(ir),
+                    location,
+                ));
             }
             Ok(Err(error)) => self.fail(error),
             Ok(Ok(())) if has_failed => Err(PipelineFailed),
@@ -225,9 +226,4 @@ impl Runner<'_> {
             self.send(Message::Text(log));
         }
     }
-}
-
-fn panic_message(payload: &(dyn Any + Send)) -> &str {
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    formatted.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

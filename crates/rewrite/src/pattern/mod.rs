@@ -5,7 +5,7 @@ mod set;
 
 use std::sync::Arc;
 
-use plica_ir::{Builder, Diagnostic, Ir, Op, OpDef, OpType, Registry, Slots};
+use plica_ir::{Builder, Diagnostic, Ir, Op, OpDef, OpType, Registry, Slots, panics};
 
 pub use set::PatternSet;
 
@@ -45,13 +45,16 @@ impl Pattern {
 
     /// Tries the pattern on `op`, which must be of its kind, and says whether it matched.
     ///
-    /// An error means that the pattern is faulty: its answer and its edits disagree.
+    /// An error means that the pattern is faulty: it panicked, or its answer and its edits disagree.
     #[inline]
     pub fn apply(&self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
         let (revision, kind) = (ir.revision(), op.kind(ir));
         let mut builder = Builder::before(ir, op);
         let location = builder.location();
-        let matched = (self.rewrite)(op, &mut builder).is_some();
+        let matched = panics::catch(|| (self.rewrite)(op, &mut builder).is_some());
+        let matched = matched.map_err(|panic| {
+            panic.blame(ir, format_args!("the pattern '{}'", self.name), kind.as_str(ir), location)
+        })?;
         if matched == (ir.revision() != revision) {
             return Ok(matched);
         }

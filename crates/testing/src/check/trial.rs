@@ -1,9 +1,7 @@
 //! Applying one rule once, and judging the outcome.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use plica_interpret::{Behaviour, Effort, Sampler, Verdict};
-use plica_ir::{Attribute, Builder, Change, ConstantLike, Folded, Ir, Replacement, Value};
+use plica_ir::{Attribute, Builder, Change, ConstantLike, Folded, Ir, Replacement, Value, panics};
 use plica_rewrite::{Pattern, PatternSet, Rule};
 
 use crate::generate::Case;
@@ -148,10 +146,7 @@ fn widths(ir: &Ir, case: &Case) -> String {
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        Err(format!("it panicked: {}", text.or(payload.downcast_ref().copied()).unwrap_or("?")))
-    })
+    panics::catch(work).unwrap_or_else(|panic| Err(format!("it panicked: {}", panic.message())))
 }
 
 impl Applied {
