@@ -26,6 +26,7 @@ pub mod sets;
 
 pub use aliases::{Alias, Aliases};
 pub use call_graph::CallGraph;
+#[doc(hidden)]
 pub use components::strong_components;
 pub use constants::{Constant, Constants};
 pub use liveness::Liveness;

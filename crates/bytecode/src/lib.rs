@@ -46,3 +46,5 @@ pub fn read(ir: &mut Ir, bytes: &[u8]) -> Result<Op, Diagnostic> {
 pub fn write(ir: &Ir, op: Op, out: &mut dyn io::Write) -> io::Result<()> {
     Bytecode::new(ir, op, VERSION).map_err(io::Error::other)?.write_to(out)
 }
+
+plica_ir::brief_debug! { Bytecode<'_>, Decoder<'_, '_>, Encoder<'_>, Reader<'_>, }

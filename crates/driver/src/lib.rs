@@ -16,3 +16,5 @@ mod value_names;
 
 pub use terminal::Progress;
 pub use tool::{Opt, Outcome};
+
+plica_ir::brief_debug! { Opt |it| { passes: it.passes() }, }

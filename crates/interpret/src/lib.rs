@@ -42,3 +42,5 @@ pub fn find_function(ir: &Ir, module: Op, name: &str) -> Option<Op> {
     let found = module.regions(ir).next()?.entry(ir)?.symbol(ir, ir.string(name));
     found.filter(|op| op.interface::<dyn Callable>(ir).is_some())
 }
+
+plica_ir::brief_debug! { Interpreter<'_>, }

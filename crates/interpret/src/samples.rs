@@ -123,7 +123,7 @@ pub enum Sample {
 
 impl Sample {
     /// The argument as a value in `memory`.
-    pub fn realize(&self, memory: &mut Memory) -> Result<Datum, Stop> {
+    pub(crate) fn realize(&self, memory: &mut Memory) -> Result<Datum, Stop> {
         match self {
             Self::Value(value) => Ok(value.clone()),
             Self::Buffer { offset, sizes, strides, data } => {

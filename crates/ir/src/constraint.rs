@@ -34,6 +34,7 @@ pub trait TypeConstraint {
 macro_rules! constraints {
     ($($(#[$doc:meta])* $visibility:vis $name:ident = $summary:literal, |$cx:pat_param, $ty:pat_param| $test:expr;)*) => {$(
         $(#[$doc])*
+        #[derive(Debug)]
         $visibility struct $name;
 
         impl $crate::TypeConstraint for $name {
@@ -69,6 +70,7 @@ constraints! {
 macro_rules! exact {
     ($($name:ident = $ty:ident $text:literal,)*) => {$(
         #[doc = concat!("`", $text, "`")]
+        #[derive(Debug)]
         pub struct $name;
 
         impl TypeConstraint for $name {
@@ -94,6 +96,7 @@ exact! {
 macro_rules! containers {
     ($($(#[$doc:meta])* $name:ident = $summary:literal, [$kind:pat $(if $guard:expr)?];)*) => {$(
         $(#[$doc])*
+        #[derive(Debug)]
         pub struct $name<T = Any>(PhantomData<T>);
 
         impl<T: TypeConstraint> TypeConstraint for $name<T> {
@@ -123,6 +126,7 @@ containers! {
 }
 
 /// A `T`, or a vector or tensor of them.
+#[derive(Debug)]
 pub struct Like<T>(PhantomData<T>);
 
 impl<T: TypeConstraint> TypeConstraint for Like<T> {
@@ -137,6 +141,7 @@ impl<T: TypeConstraint> TypeConstraint for Like<T> {
 }
 
 /// An `A` or a `B`.
+#[derive(Debug)]
 pub struct Or<A, B>(PhantomData<(A, B)>);
 
 impl<A: TypeConstraint, B: TypeConstraint> TypeConstraint for Or<A, B> {

@@ -3,6 +3,7 @@
 mod canonicalize;
 pub mod conversion;
 mod cse;
+mod debug;
 mod greedy;
 mod listener;
 pub mod pass;
@@ -12,7 +13,7 @@ pub mod visit;
 
 pub use canonicalize::{CanonicalizeOptions, Canonicalizer, canonicalize};
 pub use cse::cse;
-pub use greedy::{ConstantPool, Greedy, GreedyOptions, Outcome, Reach};
+pub use greedy::{ConstantPool, Greedy, GreedyOptions, GreedyOutcome, Reach};
 pub use listener::{Firing, Inspector, Listener, Rule, RuleCounts, Trace};
 pub use pattern::{AttachPattern, IntoPattern, Pattern, PatternSet, WithBenefit};
 /// Writes patterns as one-line rules on trees of ops.

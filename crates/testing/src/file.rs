@@ -10,11 +10,31 @@ use plica_driver::Opt;
 /// The lines of MLIR's own tests work too, as in `// RUN: not mlir-opt %s | mlir-opt 2>&1`: a
 /// program whose name ends in `opt` is the tool under test, and runs in this process. A last stage
 /// `| FileCheck` is left out, since the snapshot takes its place.
+#[derive(Clone, Debug)]
 pub struct TestFile {
     /// The path below the directory that was searched, with `/` and without `.mlir`.
     pub name: String,
     /// Where the file is.
     pub path: PathBuf,
+}
+
+/// Why a [`TestFile`] failed.
+#[derive(Debug, thiserror::Error)]
+pub enum TestFailure {
+    /// The file cannot be read.
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    /// The file does not say what to run.
+    #[error("the file has no `// RUN:` line")]
+    NoCommand,
+    /// A command did not end as it should.
+    #[error("RUN: {command}\n{problem}")]
+    Command {
+        /// The text after `RUN:`.
+        command: String,
+        /// The tool's diagnostics, or what else went wrong.
+        problem: String,
+    },
 }
 
 impl TestFile {
@@ -47,17 +67,17 @@ impl TestFile {
     /// Runs the file's commands, and gives what they print or why one failed.
     ///
     /// There is nothing to compare if the file only checks `expected-error` comments.
-    pub fn run(&self, tool: &Opt) -> Result<Option<String>, String> {
-        let input = fs::read(&self.path).map_err(|error| error.to_string())?;
+    pub fn run(&self, tool: &Opt) -> Result<Option<String>, TestFailure> {
+        let input = fs::read(&self.path)?;
         let commands = commands(&String::from_utf8_lossy(&input));
         if commands.is_empty() {
-            return Err("the file has no `// RUN:` line".into());
+            return Err(TestFailure::NoCommand);
         }
         let (mut transcript, mut has_output) = (String::new(), false);
         for command in &commands {
             let output = run_command(tool, command, &input).map_err(|problem| {
                 let problem = problem.replace("<stdin>", &self.path.display().to_string());
-                format!("RUN: {command}\n{problem}")
+                TestFailure::Command { command: command.clone(), problem }
             })?;
             has_output |= !command.contains("-verify-diagnostics")
                 || output.lines().any(|line| !line.is_empty() && line != "// -----");

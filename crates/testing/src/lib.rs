@@ -19,7 +19,7 @@ mod generate;
 mod harness;
 
 pub use check::{Counterexample, Report, RewriteCheck, RuleReport, check_rewrites};
-pub use file::{TestFile, check_directory};
+pub use file::{TestFailure, TestFile, check_directory};
 pub use generate::{Generator, Program};
 #[cfg(feature = "harness")]
 pub use harness::run_directory;
@@ -67,3 +67,5 @@ fn run(tool: Opt, flags: &str, input: &str) -> Outcome {
     let Some(arguments) = shlex::split(flags) else { panic!("a quote is left open in: {flags}") };
     tool.run(arguments, input)
 }
+
+plica_ir::brief_debug! { Generator, RewriteCheck, }

@@ -27,7 +27,10 @@ fn a_file_can_fail_in_every_way() {
     ] {
         std::fs::write(&path, text).unwrap();
         let error = TestFile { name: "failing".into(), path: path.clone() }.run(&Opt::new());
-        assert!(error.as_ref().is_err_and(|error| error.contains(problem)), "{text}: {error:?}");
+        assert!(
+            error.as_ref().is_err_and(|error| error.to_string().contains(problem)),
+            "{text}: {error:?}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 use plica_rewrite::{CanonicalizeOptions, Canonicalizer, RegionSimplify};
 
 /// Applies every op's fold hook and canonicalization patterns until nothing changes.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Canonicalize {
     options: CanonicalizeOptions,
     /// Collecting the patterns takes longer than rewriting a small function.

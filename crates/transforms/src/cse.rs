@@ -4,7 +4,7 @@ use plica_ir::Op;
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
 /// Replaces each op by an equal one that dominates it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Cse;
 
 impl Pass for Cse {

@@ -12,7 +12,7 @@ use crate::bodies::sum_over_bodies;
 ///
 /// The loop may not run at all, so only ops move that have no effects and are speculatable. Inner
 /// loops come first, so that an op leaves as many as it can.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct LoopInvariantCodeMotion;
 
 impl Pass for LoopInvariantCodeMotion {

@@ -7,7 +7,7 @@ use plica_ir::{Block, Definition, Ir, Op, Value};
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 
 /// Logs the ops and the values that flow between them, as a graph in Graphviz's DOT language.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct ViewOpGraph {
     max_label_len: usize,
     attrs: bool,

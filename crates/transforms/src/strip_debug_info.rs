@@ -4,7 +4,7 @@ use plica_ir::{Ir, Location, Op, Walker};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
 /// Makes the location of every op and block argument unknown.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct StripDebugInfo;
 
 impl Pass for StripDebugInfo {

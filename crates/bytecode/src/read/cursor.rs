@@ -5,16 +5,9 @@ use std::fmt;
 use crate::format::{PADDING, section};
 
 /// A fault in bytecode, and the byte where it was found.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the bytecode at byte {}: {}", .0.0, .0.1)]
 pub struct DecodeError(Box<(usize, String)>);
-
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot read the bytecode at byte {}: {}", self.0.0, self.0.1)
-    }
-}
-
-impl std::error::Error for DecodeError {}
 
 pub type Result<T, E = DecodeError> = std::result::Result<T, E>;
 

@@ -40,7 +40,7 @@ fn read(bytes: &[u8]) -> (Ir, Op) {
 }
 
 fn refusal(registry: Registry, bytes: &[u8]) -> String {
-    read_with(registry, bytes).err().expect("the file is refused").to_string()
+    read_with(registry, bytes).expect_err("the file is refused").to_string()
 }
 
 fn encode((ir, op): &(Ir, Op), version: u64) -> Vec<u8> {

@@ -137,7 +137,7 @@ impl CmpIPredicate {
     /// Whether it holds of `lhs` and `rhs`.
     #[inline]
     pub fn holds(self, lhs: &Int, rhs: &Int) -> bool {
-        self.admits(if self.is_signed() { lhs.signed_cmp(rhs) } else { lhs.unsigned_cmp(rhs) })
+        self.admits(if self.is_signed() { lhs.cmp_signed(rhs) } else { lhs.cmp_unsigned(rhs) })
     }
 
     /// The predicate that holds exactly when this one does not.

@@ -70,7 +70,7 @@ binary_ranges! {
     AndI => and;
     OrI => or;
     XOrI => xor;
-    ShLI => shift_left;
+    ShLI => wrapping_shl;
     ShRSI => shr_signed;
     ShRUI => shr_unsigned;
     MinSI => min_signed;

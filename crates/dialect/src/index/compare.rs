@@ -78,7 +78,7 @@ fn settled(
         return None;
     }
     let [first, last] = [least, greatest]
-        .map(|end| if is_read_signed { end.signed_cmp(&y) } else { end.unsigned_cmp(&y) });
+        .map(|end| if is_read_signed { end.cmp_signed(&y) } else { end.cmp_unsigned(&y) });
     let answer = predicate.admits(first);
     let between = Ordering::Equal.clamp(first, last);
     (predicate.admits(between) == answer && predicate.admits(last) == answer).then_some(answer)

@@ -23,7 +23,7 @@ binary_ranges! {
     And => and;
     Or => or;
     XOr => xor;
-    Shl => shift_left;
+    Shl => wrapping_shl;
     ShrS => shr_signed;
     ShrU => shr_unsigned;
     MinS => min_signed;

@@ -38,7 +38,7 @@ pub struct Dim {
 
 impl Dim {
     /// The size of a dimension of `memref`, if its type or the op that makes it says.
-    pub fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
+    pub(crate) fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
         let sizes = memref.ty(ir).shape(ir)?;
         if let Some(size) = known(*sizes.get(dimension)?) {
             return Some(Mixed::Static(size));

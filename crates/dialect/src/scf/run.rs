@@ -49,8 +49,8 @@ actions! {
             let mut carried = m.get_all(&inits);
             loop {
                 let (order, is_last) = match is_unsigned {
-                    true => (counter.unsigned_cmp(&upper), counter.add_overflows_unsigned(&step)),
-                    false => (counter.signed_cmp(&upper), counter.add_overflows_signed(&step)),
+                    true => (counter.cmp_unsigned(&upper), counter.add_overflows_unsigned(&step)),
+                    false => (counter.cmp_signed(&upper), counter.add_overflows_signed(&step)),
                 };
                 if order.is_lt() {
                     m.run(body, &[Datum::Int(counter.clone())], &mut carried)?;

@@ -59,7 +59,8 @@ impl Command {
     ) -> Result<(), String> {
         let Some(flag) = self.kind.flag(name) else {
             self.kind.pass(name, passes)?;
-            self.passes.push(passes.create(name, value.unwrap_or_default())?);
+            let pass = passes.create(name, value.unwrap_or_default());
+            self.passes.push(pass.map_err(|error| error.to_string())?);
             return Ok(());
         };
         let name = dashed(name);
@@ -90,7 +91,7 @@ impl Command {
     /// Refuses flags that contradict each other or would silently do nothing.
     fn check(&self, passes: &PassRegistry) -> Result<(), String> {
         for name in self.dump.before.iter().chain(&self.dump.after) {
-            passes.get(name)?;
+            passes.get(name).map_err(|error| error.to_string())?;
         }
         let pipelines = [!self.passes.is_empty(), self.pipeline.is_some(), self.run_reproducer];
         if pipelines.into_iter().filter(|&is_given| is_given).count() > 1 {

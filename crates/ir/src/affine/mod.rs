@@ -20,7 +20,9 @@ mod tests;
 mod walk;
 
 pub use bounds::Bounds;
-pub use expr::{AffineExpr, AffineKind, AffineOp, Variable, gcd};
+#[doc(hidden)]
+pub use expr::gcd;
+pub use expr::{AffineExpr, AffineKind, AffineOp, Variable};
 pub use flatten::{Column, Flattener, LinearForm, Local};
 pub use map::AffineMap;
 pub use print::Token;

@@ -89,7 +89,7 @@ impl ParamDef {
     }
 
     /// Prints what follows the name of a type.
-    pub fn print_type_body(&self, p: &mut Printer, ty: Type) {
+    pub(crate) fn print_type_body(&self, p: &mut Printer, ty: Type) {
         if let (Ok(declared), Some(params)) = (self.params(), self.params_of_type(p.context(), ty))
         {
             declared.print(p, params);
@@ -97,7 +97,7 @@ impl ParamDef {
     }
 
     /// Prints what follows the name of an attribute, up to any `: type`.
-    pub fn print_attr_body(&self, p: &mut Printer, attr: Attribute) {
+    pub(crate) fn print_attr_body(&self, p: &mut Printer, attr: Attribute) {
         match (&self.content, attr.kind(p.context())) {
             (Content::Params(declared), AttrKind::Dialect { params, .. }) => {
                 declared.print(p, params)

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::require;
-use crate::{Attribute, Context, DenseElements, Type, TypeKind};
+use crate::{Attribute, Context, DenseElements, Invalid, Type, TypeKind};
 
 impl Context {
     /// Dense elements of type `ty` from the raw form of one or all of them, which is checked.
@@ -13,8 +13,12 @@ impl Context {
         &self,
         ty: Type,
         raw: impl Into<Cow<'a, [u8]>>,
-    ) -> Result<Attribute, String> {
-        let (mut data, element) = (raw.into(), ty.element(self));
+    ) -> Result<Attribute, Invalid> {
+        self.unpack_raw(ty, raw.into()).map_err(Invalid)
+    }
+
+    pub(crate) fn unpack_raw(&self, ty: Type, mut data: Cow<[u8]>) -> Result<Attribute, String> {
+        let element = ty.element(self);
         ty.static_shape(self).ok_or("elements need a shaped type whose sizes are all known")?;
         let size = element.dense_size(self).ok_or("these elements must be numbers")? as u64;
         let (len, count) = (data.len() as u64, ty.element_count(self).unwrap_or(u64::MAX));

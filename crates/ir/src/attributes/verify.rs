@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::{AttrKind, Attribute, NamedAttr};
-use crate::{Context, Type};
+use crate::{Context, Invalid, Type};
 
 /// Returns the formatted message as an error unless the condition holds.
 macro_rules! require {
@@ -17,7 +17,11 @@ pub(crate) use require;
 
 impl AttrKind<'_> {
     /// Says why this would not be a valid attribute. Its parts are taken to be valid themselves.
-    pub fn verify(&self, cx: &Context) -> Result<(), String> {
+    pub fn verify(&self, cx: &Context) -> Result<(), Invalid> {
+        self.check(cx).map_err(Invalid)
+    }
+
+    fn check(&self, cx: &Context) -> Result<(), String> {
         let is_string = |attr: &Attribute| attr.as_bytes(cx).is_some();
         match *self {
             Self::Integer(ref value, ty) => {

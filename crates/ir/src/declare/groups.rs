@@ -37,6 +37,7 @@ pub(crate) fn shared_size(groups: &[ValueDef], total: usize) -> Option<usize> {
 impl OpDef {
     /// Stores the sizes of the groups in the attributes that record them, if there are such.
     #[inline]
+    #[doc(hidden)]
     pub fn record_sizes(
         &self,
         cx: &Context,

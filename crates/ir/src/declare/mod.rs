@@ -14,7 +14,7 @@ pub use hooks::{Hooks, InferTypes, NameValues, Verify};
 #[doc(hidden)]
 pub use hooks::{Implements, NoHook, Probe};
 pub use op_def::{Arity, AttrDef, Field, ListDef, OpDef, OpType, TypeRule, ValueDef};
-pub use traits::*;
+pub use traits::TraitDef;
 
 pub use crate::attributes::cases::Cases;
 pub use crate::attributes::def::Content;

@@ -211,7 +211,7 @@ impl OpDef {
 
     /// How many regions every op of this kind has.
     #[inline]
-    pub fn fixed_regions(&self) -> usize {
+    pub(crate) fn fixed_regions(&self) -> usize {
         self.regions.iter().filter(|region| region.arity == Arity::One).count()
     }
 

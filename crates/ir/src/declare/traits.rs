@@ -54,6 +54,7 @@ impl TraitDef {
 macro_rules! stock_traits {
     ($($(#[$doc:meta])* $name:ident = $bits:expr $(, $check:path)?;)*) => {$(
         $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
         pub struct $name;
 
         impl OpTrait for $name {
@@ -123,6 +124,7 @@ stock_traits! {
 
 /// Each of the op's regions has at most one block, which ends with a `T`. Custom syntax may leave
 /// that out when it has no operands.
+#[derive(Debug)]
 pub struct ImplicitTerminator<T>(PhantomData<T>);
 
 impl<T: OpType> OpTrait for ImplicitTerminator<T> {
@@ -131,6 +133,7 @@ impl<T: OpType> OpTrait for ImplicitTerminator<T> {
 }
 
 /// The op stands directly in a `T`, or in one of a tuple of kinds.
+#[derive(Debug)]
 pub struct HasParent<T>(PhantomData<T>);
 
 impl<T: OpType> OpTrait for HasParent<T> {

@@ -1,7 +1,7 @@
 //! Errors, warnings and remarks about a place in the source.
 
 mod snippet;
-mod suggestion;
+pub(crate) mod suggestion;
 
 use std::iter::once;
 use std::{error, fmt};
@@ -49,6 +49,17 @@ pub struct Position {
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// Why some parts make no valid type or attribute. The caller knows the place to blame.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub(crate) String);
+
+impl From<Invalid> for String {
+    fn from(Invalid(reason): Invalid) -> Self {
+        reason
     }
 }
 

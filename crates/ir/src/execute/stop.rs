@@ -1,5 +1,7 @@
 //! Why a program stopped before its end.
 
+use std::fmt;
+
 use crate::semantics::Datum;
 use crate::{Diagnostic, Ir, Location, Op};
 
@@ -16,8 +18,20 @@ pub enum Reason {
     Unsupported,
 }
 
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Undefined => "undefined behaviour",
+            Self::Aborted => "aborted",
+            Self::Exhausted => "out of budget",
+            Self::Unsupported => "cannot go on",
+        })
+    }
+}
+
 /// The early end of a run, with the op that caused it and the calls that led there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}: {}", .0.reason, .0.message)]
 pub struct Stop(Box<Details>);
 
 #[derive(Clone, Debug)]
@@ -85,14 +99,8 @@ impl Stop {
 
     /// What happened and to which op, in a line.
     pub fn describe(&self, ir: &Ir) -> String {
-        let what = match self.reason() {
-            Reason::Undefined => "undefined behaviour",
-            Reason::Aborted => "aborted",
-            Reason::Exhausted => "out of budget",
-            Reason::Unsupported => "cannot go on",
-        };
         let place = self.op().map(|op| format!(" in '{}'", op.name(ir))).unwrap_or_default();
-        format!("{what}{place}: {}", self.message())
+        format!("{}{place}: {}", self.reason(), self.message())
     }
 
     /// An error at the op, with a note for each of the innermost calls.

@@ -51,6 +51,7 @@ const RESULT_ATTRS: &str = "res_attrs";
 
 /// The op is a function. It declares the attributes `sym_name`, `function_type`, `sym_visibility`,
 /// `arg_attrs` and `res_attrs`, and its first region is its body, or is empty in a declaration.
+#[derive(Clone, Copy, Debug)]
 pub struct FunctionLike;
 
 impl OpTrait for FunctionLike {

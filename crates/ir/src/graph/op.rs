@@ -280,6 +280,7 @@ impl Op {
 
     /// The regions of an isolated op and all those in them, short of other isolated ops, in no
     /// particular order. It takes no walk over the ops.
+    #[doc(hidden)]
     pub fn body_regions(self, ir: &Ir) -> impl Iterator<Item = Region> {
         let body = self.inner_body(ir).into_iter().map(|body| ir.body(body));
         body.flat_map(|body| body.regions.keys().map(|key| body.region(key)))
@@ -287,6 +288,7 @@ impl Op {
 
     /// How many ops an isolated op holds, not counting those inside other isolated ops. This is a
     /// constant-time measure for sharing out work, and zero for an op that is not isolated.
+    #[doc(hidden)]
     pub fn body_size(self, ir: &Ir) -> usize {
         self.inner_body(ir).map_or(0, |inner| ir.body(inner).ops.len())
     }

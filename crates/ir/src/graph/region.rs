@@ -6,6 +6,7 @@ use crate::{Block, Change, GraphRegions, Handle, Ir, Mapping, Op, Region, Type};
 
 impl Region {
     /// Makes room for about this many more ops, here or elsewhere in the same isolated op.
+    #[doc(hidden)]
     pub fn reserve(self, ir: &mut Ir, ops: usize) {
         ir.body_mut(self.body).reserve(ops);
     }

@@ -7,7 +7,7 @@ mod float;
 mod int;
 mod range;
 
-pub use float::{Converted, Float, FloatFormat, Rounding};
+pub use float::{Float, FloatFormat, Rounded, Rounding};
 pub use int::Int;
 pub use range::IntRange;
 

@@ -67,6 +67,7 @@ impl Ir {
     }
 
     /// Takes over the ops of `other`, whose handles stay valid, and its metadata.
+    #[doc(hidden)]
     pub fn absorb(&mut self, other: Ir) {
         self.bodies.absorb(other.bodies);
         self.metadata = other.metadata;

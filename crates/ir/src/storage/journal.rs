@@ -69,6 +69,7 @@ impl Ir {
 
     /// Takes the recorded edits without looking at them.
     #[inline]
+    #[doc(hidden)]
     pub fn forget_changes(&mut self) {
         if let Some(recorded) = &mut self.journal.changes {
             recorded.clear();
@@ -77,6 +78,7 @@ impl Ir {
 
     /// Replaces the contents of `changes` by the edits recorded since the last call, oldest first.
     #[inline]
+    #[doc(hidden)]
     pub fn take_changes(&mut self, changes: &mut Vec<Change>) {
         changes.clear();
         if let Some(recorded) = &mut self.journal.changes {

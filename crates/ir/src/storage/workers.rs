@@ -85,6 +85,7 @@ impl Ir {
 
     /// Like [`for_each_isolated`](Self::for_each_isolated), with a job of any type for each op. It
     /// uses other threads only if that is `worth_threads`.
+    #[doc(hidden)]
     pub fn lend<J: Send, R: Send>(
         &mut self,
         jobs: Vec<(Op, J)>,

@@ -17,6 +17,9 @@ mod tests;
 pub use metadata::{Metadata, ResourceGroup, ResourceValue};
 pub use op_parser::{OpParser, OperandName, RegionArgument};
 pub use op_printer::{OpPrinter, RegionStyle};
-pub use parser::{DeferredLocation, Mark, ParseResult, Parser, Source, TrailingLocation};
-pub use printer::{Fragments, PrintFlags, Printer};
+use parser::{DeferredLocation, TrailingLocation};
+pub use parser::{Mark, ParseResult, Parser, Source};
+#[doc(hidden)]
+pub use printer::Fragments;
+pub use printer::{PrintFlags, Printer};
 pub use syntax::{Directive, Syntax};

@@ -2,12 +2,16 @@
 
 use super::{DYNAMIC, MemRefType, TensorType, Type, TypeKind, VectorType};
 use crate::attributes::{require, verify_dialect_name};
-use crate::{AttrKind, Attribute, Context};
+use crate::{AttrKind, Attribute, Context, Invalid};
 
 impl TypeKind<'_> {
     /// Says why this would not be a valid type. Its parts are taken to be valid themselves, and
     /// what cannot be known about a dialect's type or attribute is assumed in its favour.
-    pub fn verify(&self, cx: &Context) -> Result<(), String> {
+    pub fn verify(&self, cx: &Context) -> Result<(), Invalid> {
+        self.check(cx).map_err(Invalid)
+    }
+
+    fn check(&self, cx: &Context) -> Result<(), String> {
         match *self {
             Self::Integer { width, .. } => {
                 let limit = cx.limits().integer_width.min(Type::MAX_INT_WIDTH);

@@ -37,6 +37,7 @@ impl Op {
 
     /// Like [`verify`](Self::verify), for when each isolated op inside has been verified alone.
     /// Of what is in those, only the references to symbols are checked.
+    #[doc(hidden)]
     pub fn verify_outside_isolated(self, ir: &Ir) -> Result<(), Diagnostic> {
         Verifier::new(ir, false).run(&[self]).map(drop)
     }

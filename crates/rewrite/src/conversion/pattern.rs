@@ -1,7 +1,6 @@
 //! Conversion patterns, and their reasons for declining.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use plica_ir::{Diagnostic, Ir, Op, panics};
 
@@ -13,7 +12,8 @@ use crate::Pattern;
 pub type Converted = Result<(), Declined>;
 
 /// Why a pattern left an op alone. Any text converts to it, so `found.ok_or("reason")?` declines.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct Declined(Cow<'static, str>);
 
 impl From<&'static str> for Declined {
@@ -25,12 +25,6 @@ impl From<&'static str> for Declined {
 impl From<String> for Declined {
     fn from(reason: String) -> Self {
         Self(reason.into())
-    }
-}
-
-impl fmt::Display for Declined {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

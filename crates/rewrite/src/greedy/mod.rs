@@ -61,7 +61,7 @@ impl Default for GreedyOptions {
 
 /// What a run of a [`Greedy`] rewriter came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Outcome {
+pub struct GreedyOutcome {
     /// Whether the IR changed.
     pub changed: bool,
     /// Whether no rule applies any more. If not, a limit ended the run, and the IR is still valid.
@@ -116,18 +116,23 @@ impl Greedy {
     }
 
     /// Rewrites everything in the regions of `op`, but not `op` itself.
-    pub fn run(&self, ir: &mut Ir, op: Op) -> Result<Outcome, Diagnostic> {
+    pub fn run(&self, ir: &mut Ir, op: Op) -> Result<GreedyOutcome, Diagnostic> {
         self.report(ir, |ir, log| self.rewrite_regions(ir, op, log))
     }
 
     /// Rewrites everything in `region`. Constants stay within it.
-    pub fn run_on_region(&self, ir: &mut Ir, region: Region) -> Result<Outcome, Diagnostic> {
+    pub fn run_on_region(&self, ir: &mut Ir, region: Region) -> Result<GreedyOutcome, Diagnostic> {
         self.report(ir, |ir, log| self.rewrite_region(ir, region, log))
     }
 
     /// Rewrites `ops`, and those within `reach` that this affects. Constants are not gathered and
     /// control flow is not simplified.
-    pub fn run_on_ops(&self, ir: &mut Ir, ops: &[Op], reach: Reach) -> Result<Outcome, Diagnostic> {
+    pub fn run_on_ops(
+        &self,
+        ir: &mut Ir,
+        ops: &[Op],
+        reach: Reach,
+    ) -> Result<GreedyOutcome, Diagnostic> {
         self.report(ir, |ir, log| {
             let scope = Scope::around(ir, ops, reach);
             ir.recording(|ir| Driver::new(self, scope, log).rewrite_ops(ir, ops))
@@ -138,7 +143,7 @@ impl Greedy {
         &self,
         ir: &mut Ir,
         run: impl FnOnce(&mut Ir, &mut Vec<Firing>) -> Result<bool, Diagnostic>,
-    ) -> Result<Outcome, Diagnostic> {
+    ) -> Result<GreedyOutcome, Diagnostic> {
         let is_same_context = std::ptr::eq(ir.registry(), self.patterns.context().registry());
         assert!(is_same_context, "the patterns were collected for another context");
         let (revision, mut log) = (ir.revision(), Vec::new());
@@ -146,7 +151,7 @@ impl Greedy {
         if let Some(listener) = &self.options.listener {
             listener.fired(&log);
         }
-        Ok(Outcome { converged: converged?, changed: ir.revision() != revision })
+        Ok(GreedyOutcome { converged: converged?, changed: ir.revision() != revision })
     }
 
     /// Returns whether a fixpoint was reached, as the other `rewrite_` functions do.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::time::Instant;
-use std::{error, fmt};
 
 use plica_ir::{Diagnostic, Ir, IsolatedFromAbove, Op, panics};
 
@@ -21,16 +20,9 @@ pub enum Message {
 }
 
 /// A pipeline stopped at an error, which was sent as a [`Message`]. The IR may be invalid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the pass pipeline failed")]
 pub struct PipelineFailed;
-
-impl fmt::Display for PipelineFailed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the pass pipeline failed")
-    }
-}
-
-impl error::Error for PipelineFailed {}
 
 /// The settings with which pipelines run.
 #[derive(Default)]

@@ -35,5 +35,5 @@ pub use instrument::{Instrument, PassOutcome, PassRun};
 pub use manager::{Message, PassManager, PipelineFailed};
 pub use options::{OptionValue, PassOption};
 pub use pipeline::Pipeline;
-pub use registry::PassRegistry;
+pub use registry::{PassError, PassRegistry};
 pub use syntax::PipelineError;

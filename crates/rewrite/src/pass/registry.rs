@@ -4,6 +4,22 @@ use plica_ir::did_you_mean;
 
 use super::AnyPass;
 
+/// Why a [`PassRegistry`] has no pass to give.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PassError {
+    /// No pass has the name.
+    #[error("there is no pass '{name}'{hint}")]
+    Unknown {
+        /// The name that was asked for.
+        name: String,
+        /// What [`did_you_mean`] says about it.
+        hint: String,
+    },
+    /// The pass refuses its options, for this reason.
+    #[error("{0}")]
+    Options(String),
+}
+
 /// Passes by name, for flags and for pipelines that are read from text.
 #[derive(Clone, Default)]
 pub struct PassRegistry {
@@ -57,18 +73,18 @@ impl PassRegistry {
         &self.passes
     }
 
-    /// The pass called `name`, or a message that suggests another.
-    pub fn get(&self, name: &str) -> Result<&AnyPass, String> {
+    /// The pass called `name`.
+    pub fn get(&self, name: &str) -> Result<&AnyPass, PassError> {
         self.passes.iter().find(|pass| pass.name() == name).ok_or_else(|| {
             let hint = did_you_mean(name, self.passes.iter().map(AnyPass::name));
-            format!("there is no pass '{name}'{hint}")
+            PassError::Unknown { name: name.into(), hint }
         })
     }
 
     /// The pass called `name`, with `options` such as `top-down=false disable-patterns=a,b`.
-    pub fn create(&self, name: &str, options: &str) -> Result<AnyPass, String> {
+    pub fn create(&self, name: &str, options: &str) -> Result<AnyPass, PassError> {
         let mut pass = self.get(name)?.clone();
-        pass.configure(options, self)?;
+        pass.configure(options, self).map_err(PassError::Options)?;
         Ok(pass)
     }
 }

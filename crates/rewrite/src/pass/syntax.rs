@@ -1,28 +1,19 @@
 //! Reads pipelines in MLIR's syntax: `builtin.module(func.func(canonicalize{top-down=false},cse))`.
 
-use std::{error, fmt};
-
 use super::{PassRegistry, Pipeline};
 
 /// Running, cloning and dropping a pipeline all recurse over its nesting.
 const MAX_NESTING: usize = 100;
 
 /// A fault in the text of a pipeline.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct PipelineError {
     /// The byte of the text at which it lies.
     pub offset: usize,
     /// What is wrong.
     pub message: String,
 }
-
-impl fmt::Display for PipelineError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl error::Error for PipelineError {}
 
 impl Pipeline {
     /// Reads a pipeline inside the name of its op, as in `builtin.module(canonicalize,cse)`.
@@ -99,7 +90,10 @@ impl<'a> Reader<'a> {
             } else if self.eat('(') {
                 pipeline = pipeline.nest(self.nested(name, depth + 1)?);
             } else {
-                let pass = self.passes.create(name, self.options()?).map_err(error)?;
+                let pass = self
+                    .passes
+                    .create(name, self.options()?)
+                    .map_err(|it| error(it.to_string()))?;
                 pipeline.admits(&pass).map_err(error)?;
                 pipeline = pipeline.with(pass);
             }

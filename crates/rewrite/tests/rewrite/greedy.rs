@@ -47,12 +47,12 @@ fn bottom_up_reaches_the_same_fixpoint() {
     let options = GreedyOptions { top_down: false, ..Default::default() };
     assert_eq!(
         program.try_with(options.clone(), |it| it).unwrap(),
-        Outcome { changed: true, converged: true }
+        GreedyOutcome { changed: true, converged: true }
     );
     program.is("%3 = t.const 3  t.ret %3");
     assert_eq!(
         program.try_with(options, |it| it).unwrap(),
-        Outcome { changed: false, converged: true }
+        GreedyOutcome { changed: false, converged: true }
     );
 }
 

@@ -12,7 +12,7 @@ mod rules;
 mod termination;
 
 use plica_ir::{Context, Diagnostic, Ir, Op, Registry};
-use plica_rewrite::{Greedy, GreedyOptions, Outcome, PatternSet};
+use plica_rewrite::{Greedy, GreedyOptions, GreedyOutcome, PatternSet};
 
 fn registry() -> Registry {
     Registry::new().with(dialect::dialect()).allow_unregistered()
@@ -58,7 +58,7 @@ impl Program {
         &mut self,
         options: GreedyOptions,
         patterns: impl FnOnce(PatternSet) -> PatternSet,
-    ) -> Result<Outcome, Diagnostic> {
+    ) -> Result<GreedyOutcome, Diagnostic> {
         Greedy::new(patterns(PatternSet::new(&self.ir)), options).run(&mut self.ir, self.module)
     }
 

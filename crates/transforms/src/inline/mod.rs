@@ -13,7 +13,7 @@ use crate::symbol_dce::require_symbol_table;
 
 /// Replaces calls by the code that they call, callees first, and optimizes each function before
 /// and after. A private function that is left without a use is erased.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Inline {
     default_text: String,
     op_texts: Vec<String>,

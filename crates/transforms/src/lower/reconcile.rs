@@ -8,7 +8,7 @@ use plica_rewrite::pass::{Pass, PassContext, PassResult};
 use crate::bodies::sum_over_bodies;
 
 /// Removes the casts that earlier conversions left and that cancel each other. Others stay.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ReconcileUnrealizedCasts;
 
 impl Pass for ReconcileUnrealizedCasts {

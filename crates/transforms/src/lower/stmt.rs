@@ -10,7 +10,7 @@ use plica_rewrite::pass::{Pass, PassContext, PassResult};
 use super::terminator;
 
 /// Turns the ops of `stmt` into those of `arith`, `memref` and `scf`. Hints are dropped.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct LowerStmt;
 
 impl Pass for LowerStmt {

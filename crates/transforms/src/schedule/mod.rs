@@ -22,7 +22,7 @@ mod space;
 mod split;
 mod unroll;
 
-use std::{error, fmt};
+use std::fmt;
 
 use labels::Labels;
 pub use passes::{
@@ -44,7 +44,8 @@ pub struct Schedule<'a> {
 }
 
 /// Why a step was not taken.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{diagnostic}")]
 pub struct Refusal {
     /// The reason, with its place.
     pub diagnostic: Diagnostic,
@@ -207,10 +208,4 @@ impl From<Refusal> for Diagnostic {
     }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.diagnostic.fmt(f)
-    }
-}
-
-impl error::Error for Refusal {}
+plica_ir::brief_debug! { Schedule<'_>, }

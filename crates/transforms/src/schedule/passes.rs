@@ -19,7 +19,7 @@ fn affine_loops(ir: &Ir, root: Op) -> Vec<ForLoop> {
 }
 
 /// Tiles each outermost affine nest, as deep as that is legal.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct AffineLoopTile {
     /// The size for every loop.
     pub tile_size: Option<u32>,
@@ -102,7 +102,7 @@ impl Pass for AffineLoopTile {
 }
 
 /// Unrolls the innermost affine loops.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct AffineLoopUnroll {
     /// How many rounds become one, or -1 for all.
     pub factor: i64,
@@ -230,7 +230,7 @@ pub enum FusionMode {
 }
 
 /// Fuses each affine loop with the next in its block, if they share a buffer.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct AffineLoopFusion {
     /// What they must share.
     pub mode: FusionMode,
@@ -303,7 +303,7 @@ impl Pass for AffineLoopFusion {
 }
 
 /// Merges each perfect nest of `affine` or `scf` loops into one loop.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct AffineLoopCoalescing;
 
 impl Pass for AffineLoopCoalescing {
@@ -328,7 +328,7 @@ impl Pass for AffineLoopCoalescing {
 /// Moves invariant ops out of affine loops. Unlike
 /// [`LoopInvariantCodeMotion`](crate::LoopInvariantCodeMotion) it also moves a load, if the loop is
 /// known to run and cannot write the buffer.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct AffineLoopInvariantCodeMotion;
 
 impl Pass for AffineLoopInvariantCodeMotion {

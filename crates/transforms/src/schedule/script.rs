@@ -189,7 +189,7 @@ fn usage(step: Option<&str>) -> String {
 }
 
 /// Runs a [`Script`]. A refused step fails the pass.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ApplySchedule {
     file: Option<String>,
     steps: Option<String>,

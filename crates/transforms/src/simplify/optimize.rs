@@ -9,7 +9,7 @@ use super::{
 use crate::{Cse, LoopInvariantCodeMotion, Mem2Reg, Sccp};
 
 /// Runs the simplifying passes and the generic ones on a function until it stops changing.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Optimize {
     max_rounds: usize,
     simplify: Simplify,

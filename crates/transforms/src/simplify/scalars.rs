@@ -17,7 +17,7 @@ use crate::Canonicalize;
 
 /// Decides comparisons, minima, maxima, divisions, branches and assertions from the loops and
 /// conditions around them, applies the float algebra that fastmath flags allow, and canonicalizes.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Simplify {
     z3: bool,
     canonicalize: Canonicalize,

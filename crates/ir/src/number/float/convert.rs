@@ -8,7 +8,7 @@ use crate::number::Int;
 
 /// The result of changing the format of a float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Converted {
+pub struct Rounded {
     /// The value in the new format.
     pub value: Float,
     /// Whether something was lost: to rounding or overflow, the sign of a zero, or the payload or
@@ -55,7 +55,7 @@ impl Float {
     ///
     /// Returns `None` if `format` has no value of this kind: a NaN, an infinity, or in
     /// `f8E8M0FNU` a zero or a negative number. A finite value that overflows is inexact.
-    pub fn convert(self, format: FloatFormat, rounding: Rounding) -> Option<Converted> {
+    pub fn convert(self, format: FloatFormat, rounding: Rounding) -> Option<Rounded> {
         let exists = match self {
             _ if self.is_nan() => format.has_nan(),
             _ if self.is_infinite() => format.has_infinity(),
@@ -65,7 +65,7 @@ impl Float {
     }
 
     /// Rounds to another format, replacing a value that it lacks.
-    pub(super) fn reformat(self, format: FloatFormat, rounding: Rounding) -> Converted {
+    pub(super) fn reformat(self, format: FloatFormat, rounding: Rounding) -> Rounded {
         let negative = self.is_negative();
         if self.is_finite() {
             let (significand, exponent) = self.decode();
@@ -73,18 +73,18 @@ impl Float {
         }
         if self.is_infinite() {
             let value = Float::infinity(format).with_sign(negative);
-            return Converted { value, inexact: !format.has_infinity() };
+            return Rounded { value, inexact: !format.has_infinity() };
         }
         if !self.format.has_infinity() || !format.has_infinity() {
             // A sign bit that merely marks the NaN is not a sign.
             let value = Float::nan(format).with_sign(negative && self.format.has_negative_zero());
-            return Converted { value, inexact: self.format.has_infinity() };
+            return Rounded { value, inexact: self.format.has_infinity() };
         }
         // A payload keeps its leading bits.
         let payload = self.rank() << (128 - self.format.fraction_bits());
         let dropped = 128 - format.fraction_bits();
         let rank = format.overflow_rank() | payload >> dropped;
-        Converted {
+        Rounded {
             value: Float::from_rank(format, negative, rank).quieted(),
             inexact: self.is_signaling() || payload & low_mask(dropped) != 0,
         }

@@ -3,7 +3,7 @@
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 
-use super::{Converted, Float, FloatFormat, bit_length, low_mask};
+use super::{Float, FloatFormat, Rounded, bit_length, low_mask};
 
 /// The direction in which an inexact result is rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,13 +53,13 @@ pub(super) fn round(
     significand: u128,
     exponent: i32,
     rounding: Rounding,
-) -> Converted {
+) -> Rounded {
     if significand == 0 {
         let inexact = !format.is_signed() || negative && !format.has_negative_zero();
-        return Converted { value: Float::from_rank(format, negative, 0), inexact };
+        return Rounded { value: Float::from_rank(format, negative, 0), inexact };
     }
     if negative && !format.is_signed() {
-        return Converted { value: Float::nan(format), inexact: true };
+        return Rounded { value: Float::nan(format), inexact: true };
     }
     let excess = bit_length(significand) as i32 - format.precision() as i32;
     let unit = (exponent + excess).max(format.least_exponent());
@@ -72,10 +72,10 @@ pub(super) fn round(
     let rank = (binade << format.fraction_bits()) + units;
     let rank = if format.is_signed() { rank } else { rank.saturating_sub(1) };
     if rank < format.overflow_rank() {
-        return Converted { value: Float::from_rank(format, negative, rank), inexact };
+        return Rounded { value: Float::from_rank(format, negative, rank), inexact };
     }
     let limit = if rounding.truncates(negative) { Float::largest } else { Float::infinity };
-    Converted { value: limit(format).with_sign(negative), inexact: true }
+    Rounded { value: limit(format).with_sign(negative), inexact: true }
 }
 
 /// Enough bits that a value rounded to odd at this length rounds to any format as the true value

@@ -12,7 +12,7 @@ mod print;
 #[cfg(test)]
 mod tests;
 
-pub use convert::Converted;
+pub use convert::Rounded;
 pub use exact::Rounding;
 pub use format::FloatFormat;
 

@@ -152,7 +152,7 @@ impl Int {
     /// Whether the sum of the unsigned readings does not fit.
     #[inline]
     pub fn add_overflows_unsigned(&self, other: &Int) -> bool {
-        (self + other).unsigned_cmp(self).is_lt()
+        (self + other).cmp_unsigned(self).is_lt()
     }
 
     /// Whether the difference of the signed readings does not fit.
@@ -165,7 +165,7 @@ impl Int {
     /// Whether the difference of the unsigned readings is negative.
     #[inline]
     pub fn sub_overflows_unsigned(&self, other: &Int) -> bool {
-        self.unsigned_cmp(other).is_lt()
+        self.cmp_unsigned(other).is_lt()
     }
 
     /// Whether the product of the signed readings does not fit.

@@ -226,7 +226,7 @@ impl Int {
 
     /// Compares the signed readings.
     #[inline]
-    pub fn signed_cmp(&self, other: &Int) -> Ordering {
+    pub fn cmp_signed(&self, other: &Int) -> Ordering {
         let width = self.common_width(other);
         match (&self.view(), &other.view()) {
             (Wide { value: a, .. }, Wide { value: b, .. }) => a.cmp(b),
@@ -239,32 +239,32 @@ impl Int {
 
     /// Compares the unsigned readings.
     #[inline]
-    pub fn unsigned_cmp(&self, other: &Int) -> Ordering {
-        self.is_negative().cmp(&other.is_negative()).then(self.signed_cmp(other))
+    pub fn cmp_unsigned(&self, other: &Int) -> Ordering {
+        self.is_negative().cmp(&other.is_negative()).then(self.cmp_signed(other))
     }
 
     /// The lesser of the two, read as signed.
     #[inline]
     pub fn min_signed(&self, other: &Int) -> Int {
-        if self.signed_cmp(other).is_le() { self.clone() } else { other.clone() }
+        if self.cmp_signed(other).is_le() { self.clone() } else { other.clone() }
     }
 
     /// The greater of the two, read as signed.
     #[inline]
     pub fn max_signed(&self, other: &Int) -> Int {
-        if self.signed_cmp(other).is_ge() { self.clone() } else { other.clone() }
+        if self.cmp_signed(other).is_ge() { self.clone() } else { other.clone() }
     }
 
     /// The lesser of the two, read as unsigned.
     #[inline]
     pub fn min_unsigned(&self, other: &Int) -> Int {
-        if self.unsigned_cmp(other).is_le() { self.clone() } else { other.clone() }
+        if self.cmp_unsigned(other).is_le() { self.clone() } else { other.clone() }
     }
 
     /// The greater of the two, read as unsigned.
     #[inline]
     pub fn max_unsigned(&self, other: &Int) -> Int {
-        if self.unsigned_cmp(other).is_ge() { self.clone() } else { other.clone() }
+        if self.cmp_unsigned(other).is_ge() { self.clone() } else { other.clone() }
     }
 
     /// Extends to `width` with copies of the sign bit, or truncates if `width` is smaller.

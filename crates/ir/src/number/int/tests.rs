@@ -53,7 +53,7 @@ proptest! {
         }
         prop_assert_eq!(a.mul_high_signed(&b).signed(), floor_div(&(&sa * &sb), &modulus));
         prop_assert_eq!(unsigned(&a.mul_high_unsigned(&b)), &ua * &ub / modulus);
-        prop_assert_eq!((a.signed_cmp(&b), a.unsigned_cmp(&b)), (sa.cmp(&sb), ua.cmp(&ub)));
+        prop_assert_eq!((a.cmp_signed(&b), a.cmp_unsigned(&b)), (sa.cmp(&sb), ua.cmp(&ub)));
         prop_assert_eq!(unsigned(&(&a & &b)), &ua & &ub);
         prop_assert_eq!(unsigned(&(&a | &b)), &ua | &ub);
         prop_assert_eq!(unsigned(&(&a ^ &b)), ua ^ ub);

@@ -102,7 +102,7 @@ impl IntRange {
     }
 
     /// Shifts left.
-    pub fn shift_left(self, amount: Self) -> Self {
+    pub fn wrapping_shl(self, amount: Self) -> Self {
         let shift = |value| self.shift(value, amount, |a, by| a.checked_mul(1 << by));
         shift(self.as_signed()).intersection(shift(self.as_unsigned()))
     }

@@ -97,13 +97,6 @@ impl<'a> OpParser<'a> {
         Ok(self.pending.types.len() - before)
     }
 
-    /// The types given so far for the group `field`.
-    #[inline]
-    pub fn given_types(&self, field: Field) -> impl Iterator<Item = Type> {
-        let group = self.pending.group(field) as u8;
-        self.pending.types.iter().filter(move |(owner, _)| *owner == group).map(|&(_, ty)| ty)
-    }
-
     /// Parses `^block` or `^block(%a, %b : i32, i32)` as the op's next successor. The operands go
     /// into the group `field`, and it returns how many there are.
     pub fn successor_with_operands(&mut self, field: Field) -> ParseResult<usize> {

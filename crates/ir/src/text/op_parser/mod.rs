@@ -221,19 +221,7 @@ impl<'a> OpParser<'a> {
 
     #[cold]
     fn unknown_custom_op(&self, word: &[u8], location: Location) -> crate::Diagnostic {
-        let word = String::from_utf8_lossy(word);
-        let message = match word.split_once('.') {
-            Some((dialect, _)) if !self.context().registry().has_dialect(dialect.as_bytes()) => {
-                format!(
-                    "the dialect '{dialect}' is not registered, so '{word}' can only be read in generic form; \
-                     `mlir-opt --mlir-print-op-generic` converts a file to it"
-                )
-            }
-            _ => {
-                format!("there is no operation called '{word}'{}", self.context().suggestion(&word))
-            }
-        };
-        self.error_at(location, message)
+        self.error_at(location, self.context().unknown_custom_op(&String::from_utf8_lossy(word)))
     }
 }
 

@@ -119,7 +119,7 @@ impl<'a> OpParser<'a> {
     }
 
     /// Whether the `{ }` of a region with no blocks is next.
-    pub fn at_empty_region(&mut self) -> bool {
+    pub(crate) fn at_empty_region(&mut self) -> bool {
         let mark = self.mark();
         let is_empty = self.eat("{") && self.at("}");
         self.seek(mark);

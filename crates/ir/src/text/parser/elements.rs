@@ -345,7 +345,7 @@ impl<'a> Parser<'a> {
     fn dense_from_hex(&self, offset: usize, digits: &[u8], ty: Type) -> ParseResult<Attribute> {
         let data =
             decode_hex(digits).ok_or_else(|| "expected pairs of hex digits after `0x`".into());
-        data.and_then(|data| self.cx.dense_from_raw(ty, data))
+        data.and_then(|data| self.cx.unpack_raw(ty, data.into()))
             .map_err(|message| self.error_at_offset(offset, message))
     }
 }

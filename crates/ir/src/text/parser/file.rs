@@ -10,6 +10,7 @@ use crate::text::{ResourceGroup, ResourceValue};
 impl Parser<'_> {
     /// Parses an alias definition or `{-# ... #-}` if one is next, and says whether it did.
     #[inline]
+    #[doc(hidden)]
     pub fn top_level_item(&mut self) -> ParseResult<bool> {
         match self.peek() {
             b'#' | b'!' => self.alias_definition()?,

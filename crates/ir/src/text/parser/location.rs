@@ -38,7 +38,7 @@ impl DeferredLocation<'_> {
 
 impl Source<'_> {
     /// The location that an alias stands for, once the whole file is parsed.
-    pub fn resolve_location(
+    pub(crate) fn resolve_location(
         &self,
         cx: &Context,
         deferred: DeferredLocation,
@@ -50,7 +50,7 @@ impl Source<'_> {
 impl<'a> Parser<'a> {
     /// Parses `loc(...)` if it is next. Only here may an alias come before its definition.
     #[inline]
-    pub fn trailing_location(&mut self) -> ParseResult<Option<TrailingLocation<'a>>> {
+    pub(crate) fn trailing_location(&mut self) -> ParseResult<Option<TrailingLocation<'a>>> {
         if self.eat("loc") { self.location_in_parentheses().map(Some) } else { Ok(None) }
     }
 

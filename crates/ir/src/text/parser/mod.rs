@@ -201,7 +201,7 @@ impl<'a> Parser<'a> {
 
     /// Takes a name such as `%x` or `^bb1`, and returns it without its `sigil`.
     #[inline(always)]
-    pub fn sigil_name(&mut self, sigil: u8) -> ParseResult<&'a [u8]> {
+    pub(crate) fn sigil_name(&mut self, sigil: u8) -> ParseResult<&'a [u8]> {
         if let Some((&first, after)) = self.rest().split_first()
             && first == sigil
             && let len @ 1.. = suffix_len(after)
@@ -214,7 +214,7 @@ impl<'a> Parser<'a> {
 
     /// Takes the `#3` that picks one result of a group, if it is next.
     #[inline(always)]
-    pub fn result_number(&mut self) -> ParseResult<Option<u32>> {
+    pub(crate) fn result_number(&mut self) -> ParseResult<Option<u32>> {
         if self.peek() != b'#' || !self.ahead(1).is_ascii_digit() {
             return Ok(None);
         }

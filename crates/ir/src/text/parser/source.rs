@@ -85,6 +85,7 @@ impl<'a> Source<'a> {
     }
 
     /// Goes on to another text, in which all names that were defined so far keep their meaning.
+    #[doc(hidden)]
     pub fn continue_with(&mut self, text: &'a [u8]) {
         self.earlier_bytes += std::mem::replace(&mut self.text, text).len() + 1;
         self.first_token = Mark { offset: 0, line_start: 0, line: 1 };
@@ -92,6 +93,7 @@ impl<'a> Source<'a> {
     }
 
     /// Lets the numbers of distinct attributes stand for new ones from now on.
+    #[doc(hidden)]
     pub fn forget_distinct_numbers(&self) {
         let mut names = self.names();
         names.distinct.clear();
@@ -116,6 +118,7 @@ impl<'a> Source<'a> {
     }
 
     /// Takes what printing needs beside the operations. Call it once the whole file is parsed.
+    #[doc(hidden)]
     pub fn take_metadata(&self) -> Metadata {
         let mut names = std::mem::take(&mut *self.names());
         names.kept_aliases.sort_unstable_by_key(|&(offset, _)| offset);

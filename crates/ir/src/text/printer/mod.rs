@@ -109,7 +109,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Adds all that `other` has printed, without copying it.
-    pub fn append(&mut self, mut other: Printer<'a>) {
+    pub(crate) fn append(&mut self, mut other: Printer<'a>) {
         self.seal();
         other.seal();
         self.earlier.append(&mut other.earlier);
@@ -223,13 +223,13 @@ impl<'a> Printer<'a> {
     ///
     /// Only what is visited gets an alias, and aliases are numbered in the order of the visits.
     #[inline]
-    pub fn set_visiting(&mut self, is_visiting: bool) {
+    pub(crate) fn set_visiting(&mut self, is_visiting: bool) {
         self.is_visiting = is_visiting;
     }
 
     /// Visits a type without printing it.
     #[inline]
-    pub fn visit_type(&mut self, ty: Type) {
+    pub(crate) fn visit_type(&mut self, ty: Type) {
         if Key::of_type(ty).is_some_and(|key| self.cache.get(key).is_none()) {
             self.visit(Child::Type(ty), false);
         }
@@ -237,7 +237,7 @@ impl<'a> Printer<'a> {
 
     /// Visits an attribute without printing it.
     #[inline]
-    pub fn visit_attr(&mut self, attr: Attribute) {
+    pub(crate) fn visit_attr(&mut self, attr: Attribute) {
         let key = Key::of_attr(attr, attribute::Typed::Always);
         if key.is_some_and(|key| self.cache.get(key).is_none()) {
             self.visit(Child::Attr(attr), false);
@@ -247,7 +247,7 @@ impl<'a> Printer<'a> {
     /// Visits a location without printing it. The alias of one that is always `deferrable` is
     /// defined at the end of the file.
     #[inline]
-    pub fn visit_location(&mut self, location: Location, deferrable: bool) {
+    pub(crate) fn visit_location(&mut self, location: Location, deferrable: bool) {
         self.visit(Child::Location(location), deferrable);
     }
 

@@ -10,7 +10,7 @@ use plica_rewrite::conversion::{Conversion, Legality, Target};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
 /// Turns the ops of `affine` into those of `arith`, `memref` and `scf`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct LowerAffine;
 
 const CREATED: [&str; 3] = ["arith", "memref", "scf"];

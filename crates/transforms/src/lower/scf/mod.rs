@@ -11,7 +11,7 @@ use plica_rewrite::pass::{Pass, PassContext, PassOption, PassResult};
 
 /// Turns the loops and conditionals of `scf` into blocks and the branches of `cf`. Parallel loops
 /// become sequential.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ConvertScfToCf {
     allow_pattern_rollback: bool,
 }
