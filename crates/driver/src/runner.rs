@@ -20,7 +20,7 @@ use crate::{Opt, session};
 pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
     let missing = || String::from("name a file, or - for the standard input");
     let file = command.input.as_deref().ok_or_else(missing)?;
-    let input = Input::read(Some(file), process.stdin)?;
+    let input = Input::read(Some(file), process.stdin, true)?;
     let registry = tool.registry();
     let registry =
         if command.allow_unregistered { registry.allow_unregistered() } else { registry };

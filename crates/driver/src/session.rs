@@ -23,7 +23,7 @@ pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool,
         counts: Arc::default(),
         check: Arc::new(Check::new(process.stderr_is_screen)),
     };
-    let read = || Input::read(command.input.as_deref(), process.stdin);
+    let read = || Input::read(command.input.as_deref(), process.stdin, !command.single_threaded);
     let input = stages.profile.time("Input", read).map_err(Fatal::Other)?;
     let mut output = Output::new(command.output.as_deref(), process.stdout);
     let mut reporter = Reporter::new(command, &input, process.stderr, process.stderr_is_screen);

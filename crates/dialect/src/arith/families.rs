@@ -67,6 +67,7 @@ struct Cast;
 pub struct KeepsShape;
 
 impl OpTrait for KeepsShape {
+    const IS_ABOUT_TYPES: bool = true;
     const VERIFY: Option<TraitCheck> = Some(keeps_shape);
 }
 
@@ -92,6 +93,7 @@ pub fn cast_widths(ir: &Ir, op: Op) -> (u32, u32) {
 pub struct Widens;
 
 impl OpTrait for Widens {
+    const IS_ABOUT_TYPES: bool = true;
     const VERIFY: Option<TraitCheck> = Some(|op, ir| {
         let (from, to) = cast_widths(ir, op);
         op.require(ir, from < to, "must give a wider type than it takes")
@@ -102,6 +104,7 @@ impl OpTrait for Widens {
 pub struct Narrows;
 
 impl OpTrait for Narrows {
+    const IS_ABOUT_TYPES: bool = true;
     const VERIFY: Option<TraitCheck> = Some(|op, ir| {
         let (from, to) = cast_widths(ir, op);
         op.require(ir, from > to, "must give a narrower type than it takes")

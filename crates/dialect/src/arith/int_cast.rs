@@ -59,6 +59,7 @@ struct IndexConversion {
 pub struct CrossesIndex;
 
 impl OpTrait for CrossesIndex {
+    const IS_ABOUT_TYPES: bool = true;
     const VERIFY: Option<TraitCheck> = Some(|op, ir| {
         let is_index = |value: Value| value.ty(ir).element(ir).is_index();
         let crosses = is_index(op.operand(ir, 0)) != is_index(op.result(ir, 0));

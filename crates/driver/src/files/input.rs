@@ -18,10 +18,14 @@ impl Input {
         plica_bytecode::is_bytecode(&self.text)
     }
 
-    pub fn read(path: Option<&Path>, stdin: &mut dyn Read) -> Result<Self, String> {
+    pub fn read(
+        path: Option<&Path>,
+        stdin: &mut dyn Read,
+        uses_threads: bool,
+    ) -> Result<Self, String> {
         let (name, text) = match super::named(path) {
             None => ("<stdin>".into(), read_all(stdin, 0)),
-            Some(path) => (path.display().to_string(), read_file(path)),
+            Some(path) => (path.display().to_string(), read_file(path, uses_threads)),
         };
         match text.and_then(decode) {
             Ok(text) => Ok(Self { name, text }),
@@ -30,10 +34,36 @@ impl Input {
     }
 }
 
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+fn read_file(path: &Path, uses_threads: bool) -> io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
-    let size = file.metadata()?.len();
-    read_all(&mut file, size.try_into().unwrap_or(0))
+    let size = file.metadata()?.len().try_into().unwrap_or(0);
+    match uses_threads.then(|| read_in_parts(&file, size)).flatten() {
+        Some(text) => Ok(text),
+        None => read_all(&mut file, size),
+    }
+}
+
+/// Reads a large file on all cores, since most of the time goes into the kernel handing out pages.
+/// It gives up on a file that turns out not to have `size` bytes.
+#[cfg(unix)]
+fn read_in_parts(file: &File, size: usize) -> Option<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+
+    const PART: usize = 2 << 20;
+    if size < 2 * PART || Vec::<u8>::new().try_reserve_exact(size).is_err() {
+        return None;
+    }
+    let mut text = vec![0; size];
+    let read = |(index, part): (usize, &mut [u8])| file.read_exact_at(part, (index * PART) as u64);
+    text.par_chunks_mut(PART).enumerate().try_for_each(read).ok()?;
+    (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(text)
+}
+
+#[cfg(not(unix))]
+fn read_in_parts(_: &File, _: usize) -> Option<Vec<u8>> {
+    None
 }
 
 /// Room that is never written costs no memory, but each move to a larger buffer holds the text

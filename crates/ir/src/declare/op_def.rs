@@ -224,8 +224,15 @@ impl OpDef {
         given: &impl Fn(Field) -> Option<Type>,
     ) -> Option<Type> {
         let declared = self.values(field);
-        let from_peers = || declared.rule.peers.iter().find_map(|&peer| given(peer));
-        declared.exact.or_else(from_peers).or_else(|| self.derived_type(cx, declared, given))
+        if declared.exact.is_some() {
+            return declared.exact;
+        }
+        for &peer in declared.rule.peers {
+            if let Some(ty) = given(peer) {
+                return Some(ty);
+            }
+        }
+        self.derived_type(cx, declared, given)
     }
 
     fn derived_type(

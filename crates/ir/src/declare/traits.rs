@@ -11,6 +11,10 @@ pub trait OpTrait: 'static {
     /// been checked against its declaration.
     const VERIFY: Option<TraitCheck> = None;
 
+    /// Whether [`VERIFY`](Self::VERIFY) looks only at the types of the operands and results. It then
+    /// runs once for all ops of a kind that have the same types.
+    const IS_ABOUT_TYPES: bool = false;
+
     /// The stock traits have bits, which makes them quick to test and lets one imply others.
     #[doc(hidden)]
     const BITS: u32 = 0;
@@ -29,6 +33,7 @@ pub struct TraitDef {
     id: TypeId,
     pub(crate) bits: u32,
     pub(crate) verify: Option<TraitCheck>,
+    pub(crate) is_about_types: bool,
     /// The op that ends each region, if this is an [`ImplicitTerminator`].
     pub implicit_terminator: Option<fn() -> &'static OpDef>,
 }
@@ -42,6 +47,7 @@ impl TraitDef {
             id,
             bits: T::BITS | if T::IMPLICIT_TERMINATOR.is_some() { SingleBlock::BITS } else { 0 },
             verify: T::VERIFY,
+            is_about_types: T::IS_ABOUT_TYPES,
             implicit_terminator: T::IMPLICIT_TERMINATOR,
         }
     }
@@ -59,6 +65,7 @@ macro_rules! stock_traits {
 
         impl OpTrait for $name {
             const BITS: u32 = $bits;
+            const IS_ABOUT_TYPES: bool = Self::BITS & (Elementwise::BITS | SameOperandsAndResultShape::BITS) != 0;
             $(const VERIFY: Option<TraitCheck> = Some($check);)?
         }
     )*};

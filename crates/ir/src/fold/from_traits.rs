@@ -3,6 +3,16 @@
 use super::{Edit, FoldContext, Folded};
 use crate::{Attribute, Commutative, Idempotent, Involution, OpInfo, Value};
 
+impl FoldContext<'_> {
+    /// Calls `visit` with the constant, if any, that each operand is or is assumed to be.
+    #[inline(always)]
+    pub(crate) fn for_each_constant(&self, mut visit: impl FnMut(Option<Attribute>)) {
+        for (position, constant) in self.op.operand_constants(self.ir).enumerate() {
+            visit(self.assumed.and_then(|assumed| assumed[position]).or(constant));
+        }
+    }
+}
+
 #[inline]
 pub(super) fn fold(cx: &FoldContext, info: &OpInfo) -> Option<Folded> {
     let when =
@@ -13,11 +23,16 @@ pub(super) fn fold(cx: &FoldContext, info: &OpInfo) -> Option<Folded> {
 }
 
 fn constants_last(cx: &FoldContext) -> Option<Folded> {
-    let is_constant = |value: &Value| cx.constant::<Attribute>(*value).is_some();
-    let operands = cx.op.operands(cx);
-    if operands.clone().map(|value| is_constant(&value)).is_sorted() {
+    let (mut was_constant, mut is_sorted) = (false, true);
+    cx.for_each_constant(|constant| {
+        is_sorted &= constant.is_some() || !was_constant;
+        was_constant = constant.is_some();
+    });
+    if is_sorted {
         return None;
     }
+    let is_constant = |value: &Value| cx.constant::<Attribute>(*value).is_some();
+    let operands = cx.op.operands(cx);
     let others = operands.clone().filter(|value| !is_constant(value));
     Edit::new().operands(others.chain(operands.filter(is_constant))).done()
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::storage::BodyId;
+use crate::storage::{Body, BodyId};
 use crate::{Block, InsertPoint, Ir, Op, Region, Value};
 
 /// Says what stands for a value or a block in a copy. Cloning reads it, and adds what it copies.
@@ -182,7 +182,7 @@ impl<'a> Cloner<'a> {
         let copy_of_root = BodyId::fresh();
         let mut pending = vec![(root, copy_of_root, owner)];
         while let Some((old, id, owner)) = pending.pop() {
-            let mut body = Box::new(self.ir.body(old).clone());
+            let mut body = Box::new(self.ir.body(old).copy_into(Body::default()));
             body.id = id;
             for region in body.regions.values_mut() {
                 region.owner =

@@ -2,8 +2,8 @@
 
 use crate::storage::{Body, BodyId, RegionKey, Span};
 use crate::{
-    Block, Diagnostic, Handle, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType, Region,
-    Severity, Terminator, Value, Values,
+    Attribute, Block, Diagnostic, Handle, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType,
+    Region, Severity, Terminator, Value, Values,
 };
 
 /// Whether an op must end its block.
@@ -177,6 +177,17 @@ impl Op {
         body.operands[data.operands]
             .iter()
             .any(|operand| data.results.range().contains(&operand.target))
+    }
+
+    /// For each operand, the attribute that it equals if a constant op defines it.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn operand_constants(
+        self,
+        ir: &Ir,
+    ) -> impl ExactSizeIterator<Item = Option<Attribute>> {
+        let (data, body) = ir.op_in_body(self);
+        body.operands[data.operands].iter().map(|operand| body.constant_value(operand.target))
     }
 
     /// The op of each use of each result.

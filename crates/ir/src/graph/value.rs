@@ -81,8 +81,8 @@ impl Value {
     #[track_caller]
     pub fn constant_attr(self, ir: &Ir) -> Option<Attribute> {
         let body = ir.body(self.body);
-        let Definer::Op(op) = body.live_value(self).definer() else { return None };
-        body.constant(&body.ops[op])
+        body.live_value(self);
+        body.constant_value(self.index())
     }
 
     /// The constant that the value equals, if there is one and it is a `T`.

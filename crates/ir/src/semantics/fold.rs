@@ -24,20 +24,18 @@ pub(crate) fn fold(
     hooks: &SemanticsHooks,
     identities: impl FnOnce() -> Option<Folded>,
 ) -> Option<Folded> {
-    let (mut constants, mut poison) = (SmallVec::<[Attribute; 4]>::new(), None);
-    let operands = op.operands(cx);
-    let count = operands.len();
-    for operand in operands {
-        match cx.constant::<Attribute>(operand) {
-            Some(attr) if attr.is_poison(cx) => poison = poison.or(Some(attr)),
-            Some(attr) => constants.push(attr),
-            None => {}
+    let (mut are_all_known, mut poison) = (true, None);
+    cx.for_each_constant(|constant| match constant {
+        Some(attr) if attr.is_poison(cx) => (are_all_known, poison) = (false, poison.or(constant)),
+        Some(_) => {}
+        None => are_all_known = false,
+    });
+    if are_all_known {
+        let mut constants = SmallVec::<[Attribute; 4]>::new();
+        cx.for_each_constant(|constant| constant.into_iter().for_each(|attr| constants.push(attr)));
+        if let Some(folded) = (hooks.fold)(op, cx, &constants) {
+            return Some(folded);
         }
-    }
-    if constants.len() == count
-        && let Some(folded) = (hooks.fold)(op, cx, &constants)
-    {
-        return Some(folded);
     }
     identities().or_else(|| {
         let poison = poison.filter(|_| (hooks.folds_poison)(op, cx))?;

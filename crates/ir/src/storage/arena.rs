@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use super::pool::{append, grow};
+use super::pool::{append, grow, refill};
 
 /// One more than a position in the arena of `T`.
 pub(crate) struct Key<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -65,7 +65,6 @@ struct Slot<T> {
     data: T,
 }
 
-#[derive(Clone)]
 pub(crate) struct Arena<T> {
     slots: Vec<Slot<T>>,
     vacant: Option<Key<T>>,
@@ -162,7 +161,7 @@ impl<T: Clone> Arena<T> {
 
     /// Becomes a copy of `other`, in the memory that it has.
     pub fn refill(&mut self, other: &Self) {
-        self.slots.clone_from(&other.slots);
+        refill(&mut self.slots, &other.slots);
         (self.vacant, self.len) = (other.vacant, other.len);
     }
 }

@@ -2,8 +2,6 @@
 
 use std::mem;
 
-use hashbrown::HashMap;
-
 use super::{Body, BodyId};
 
 #[derive(Default)]
@@ -11,32 +9,29 @@ pub(crate) struct Bodies {
     /// The body that was last edited. Work stays in one function for long, so most lookups are one
     /// comparison, and that comparison is also what catches a foreign handle.
     pub(super) focus: Body,
-    /// Ids are handed out in sequence, so their low bits nearly always pick a free slot.
-    slots: Vec<Option<(BodyId, Box<Body>)>>,
-    collided: HashMap<BodyId, Box<Body>>,
+    /// Ids are handed out in sequence, so their low bits nearly always pick an empty chain.
+    chains: Vec<Option<Box<Body>>>,
     len: usize,
 }
 
 impl Bodies {
     #[inline(always)]
-    fn slot_of(&self, id: BodyId) -> usize {
-        id.number() & self.slots.len().wrapping_sub(1)
+    fn chain_of(&self, id: BodyId) -> usize {
+        id.number() & self.chains.len().wrapping_sub(1)
     }
 
-    /// The body, unless it is missing or lost its slot to another.
+    /// It makes no call, not even a rare one, which would have every accessor save registers.
     #[inline(always)]
-    pub fn get_quickly(&self, id: BodyId) -> Option<&Body> {
+    pub fn get(&self, id: BodyId) -> Option<&Body> {
         if self.focus.id == id {
             return Some(&self.focus);
         }
-        match self.slots.get(self.slot_of(id)) {
-            Some(Some((held, body))) if *held == id => Some(body),
-            _ => None,
+        let mut body = self.chains.get(self.chain_of(id))?.as_deref()?;
+        while body.id != id {
+            std::hint::cold_path();
+            body = body.next_in_chain.as_deref()?;
         }
-    }
-
-    pub fn get(&self, id: BodyId) -> Option<&Body> {
-        self.get_quickly(id).or_else(|| self.collided.get(&id).map(Box::as_ref))
+        Some(body)
     }
 
     #[inline(always)]
@@ -63,33 +58,31 @@ impl Bodies {
     }
 
     /// Knowing the id spares a read of the body, which is unlikely to be in the cache.
-    pub fn insert_as(&mut self, id: BodyId, body: Box<Body>) {
-        if self.len * 2 >= self.slots.len() {
-            let slots = (0..(self.slots.len() * 2).max(2)).map(|_| None).collect();
-            let old = (mem::replace(&mut self.slots, slots), mem::take(&mut self.collided));
+    pub fn insert_as(&mut self, id: BodyId, mut body: Box<Body>) {
+        if self.len >= self.chains.len() {
+            let chains = (0..(self.chains.len() * 4).max(4)).map(|_| None).collect();
             self.len = 0;
-            old.0
-                .into_iter()
-                .flatten()
-                .chain(old.1)
-                .for_each(|(id, body)| self.insert_as(id, body));
+            unchain(mem::replace(&mut self.chains, chains)).for_each(|body| _ = self.insert(body));
         }
         self.len += 1;
-        let slot = self.slot_of(id);
-        match &mut self.slots[slot] {
-            vacant @ None => *vacant = Some((id, body)),
-            Some(_) => drop(self.collided.insert(id, body)),
+        let chain = self.chain_of(id);
+        if let Some(next) = self.chains[chain].take() {
+            body.next_in_chain = Some(next);
         }
+        self.chains[chain] = Some(body);
     }
 
     fn remove(&mut self, id: BodyId) -> Option<Box<Body>> {
         if self.focus.id == id {
             return Some(Box::new(mem::take(&mut self.focus)));
         }
-        let slot = self.slot_of(id);
-        let direct =
-            self.slots.get_mut(slot).and_then(|slot| slot.take_if(|(held, _)| *held == id));
-        let body = direct.map(|(_, body)| body).or_else(|| self.collided.remove(&id))?;
+        let chain = self.chain_of(id);
+        let mut link = self.chains.get_mut(chain)?;
+        while link.as_ref()?.id != id {
+            link = &mut link.as_mut()?.next_in_chain;
+        }
+        let mut body = link.take()?;
+        *link = body.next_in_chain.take();
         self.len -= 1;
         Some(body)
     }
@@ -112,9 +105,9 @@ impl Bodies {
 
     /// Takes out every body.
     pub fn drain(&mut self) -> impl Iterator<Item = (BodyId, Box<Body>)> + use<> {
-        let Self { focus, slots, collided, .. } = mem::take(self);
-        let focus = (focus.id != BodyId::NONE).then(|| (focus.id, Box::new(focus)));
-        slots.into_iter().flatten().chain(collided).chain(focus)
+        let Self { focus, chains, .. } = mem::take(self);
+        let focus = (focus.id != BodyId::NONE).then(|| Box::new(focus));
+        unchain(chains).chain(focus).map(|body| (body.id, body))
     }
 
     /// Takes over the bodies of `other`.
@@ -128,4 +121,14 @@ impl Bodies {
     pub fn is_empty(&self) -> bool {
         self.len == 0 && self.focus.id == BodyId::NONE
     }
+}
+
+fn unchain(chains: Vec<Option<Box<Body>>>) -> impl Iterator<Item = Box<Body>> {
+    chains.into_iter().flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let mut body = rest.take()?;
+            rest = body.next_in_chain.take();
+            Some(body)
+        })
+    })
 }

@@ -15,9 +15,10 @@ use super::{Block, BlockKey, BodyId, Op, OpKey, Region, RegionKey, Value, ValueI
 use crate::registry::Outline;
 use crate::{Attribute, ConstantLike, Location, OpName, Type};
 
-#[derive(Clone)]
 pub(crate) struct Body {
     pub id: BodyId,
+    /// For [`Bodies`](super::bodies::Bodies), while it holds this body.
+    pub(super) next_in_chain: Option<Box<Body>>,
     /// How many of its ops have bodies of their own.
     pub inner_count: u32,
     pub ops: Arena<OpData>,
@@ -39,6 +40,7 @@ impl Default for Body {
     fn default() -> Self {
         Self {
             id: BodyId::NONE,
+            next_in_chain: None,
             inner_count: 0,
             ops: Arena::default(),
             values: Pool::default(),
@@ -100,8 +102,8 @@ impl Body {
         self.edges.reserve(more(self.edges.slots().len()));
     }
 
-    /// Moves into the memory of `other`, and leaves that the memory that it had.
-    pub fn move_into(&mut self, other: &mut Body) {
+    /// A copy with the same id, in the memory of `other`.
+    pub fn copy_into(&self, mut other: Body) -> Body {
         (other.id, other.inner_count) = (self.id, self.inner_count);
         other.ops.refill(&self.ops);
         other.values.refill(&self.values);
@@ -113,7 +115,7 @@ impl Body {
         other.structures.refill(&self.structures);
         other.edges.refill(&self.edges);
         other.symbols = self.symbols.clone();
-        std::mem::swap(self, other);
+        other
     }
 
     /// Makes room for this many more ops of the usual size.
@@ -317,7 +319,18 @@ impl Body {
     /// The value of an op, if it is a constant.
     #[inline(always)]
     pub fn constant(&self, op: &OpData) -> Option<Attribute> {
-        op.outline.has::<ConstantLike>().then(|| *self.properties(op).first()?)?
+        match op.outline.has::<ConstantLike>() {
+            true if op.outline.property_count() <= 1 => op.properties,
+            true => self.properties(op)[0],
+            false => None,
+        }
+    }
+
+    /// The attribute that a value equals, if a constant op defines it.
+    #[inline(always)]
+    pub fn constant_value(&self, value: ValueIndex) -> Option<Attribute> {
+        let Definer::Op(op) = self.values[value].definer() else { return None };
+        self.constant(&self.ops[op])
     }
 
     /// The block in which a value is defined.

@@ -95,13 +95,14 @@ impl Ir {
 
     #[inline(always)]
     pub(crate) fn try_body(&self, id: BodyId) -> Option<&Body> {
-        self.bodies.get_quickly(id).or_else(|| self.search_body(id))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn search_body(&self, id: BodyId) -> Option<&Body> {
-        std::iter::successors(Some(self), |ir| ir.outer.as_deref()).find_map(|ir| ir.bodies.get(id))
+        let mut ir = self;
+        loop {
+            if let Some(body) = ir.bodies.get(id) {
+                return Some(body);
+            }
+            std::hint::cold_path();
+            ir = ir.outer.as_deref()?;
+        }
     }
 
     #[inline(always)]

@@ -67,6 +67,16 @@ pub(super) fn append<T: Clone>(items: &mut Vec<T>, others: &[T], edit: impl Fn(&
     }));
 }
 
+/// Replaces `items` by a copy of `others`, and takes no more memory than that needs.
+#[inline]
+pub(super) fn refill<T: Clone>(items: &mut Vec<T>, others: &[T]) {
+    items.clear();
+    if items.capacity() < others.len() {
+        *items = Vec::with_capacity(others.len());
+    }
+    items.extend_from_slice(others);
+}
+
 /// What a [`Pool`] holds.
 pub(crate) trait Item: Clone + Default {
     /// Threads a released list, of which this is the first item, into the free lists.
@@ -78,7 +88,7 @@ pub(crate) trait Item: Clone + Default {
 /// For each size class, where the list that was last released starts.
 type FreeLists = [u32; 36];
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Pool<T> {
     items: Vec<T>,
     free: Option<Box<FreeLists>>,
@@ -108,8 +118,10 @@ impl<T: Item> Pool<T> {
         if self.items.capacity() - self.items.len() < more {
             grow(&mut self.items, more);
         }
-        for _ in 0..more {
-            self.items.push(T::default());
+        match more {
+            1 => self.items.push(T::default()),
+            2 => self.items.extend([T::default(), T::default()]),
+            _ => self.items.resize(self.items.len() + more, T::default()),
         }
     }
 
@@ -148,7 +160,7 @@ impl<T: Item> Pool<T> {
 
     /// Becomes a copy of `other`, in the memory that it has.
     pub fn refill(&mut self, other: &Self) {
-        self.items.clone_from(&other.items);
+        refill(&mut self.items, &other.items);
         self.free.clone_from(&other.free);
     }
 }

@@ -154,7 +154,7 @@ impl Ir {
     #[inline]
     #[track_caller]
     pub(crate) fn op_location(&self, op: Op) -> Location {
-        match self.bodies.get_quickly(op.body) {
+        match self.bodies.get(op.body) {
             Some(body) => body.live_op(op).location,
             None => self.outer_location(op),
         }
@@ -178,7 +178,7 @@ impl Ir {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn attributes(&self, op: Op) -> (&[Option<Attribute>], Option<Attribute>) {
-        let Some(body) = self.bodies.get_quickly(op.body) else { return self.outer_attributes(op) };
+        let Some(body) = self.bodies.get(op.body) else { return self.outer_attributes(op) };
         let data = body.live_op(op);
         (body.properties(data), data.discardable)
     }

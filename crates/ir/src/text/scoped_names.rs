@@ -67,7 +67,7 @@ impl<T> ScopedNames<T> {
     }
 
     /// The position of the newest entry from `floor` on that `matches`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, floor: usize, hash: u32, matches: impl Fn(&T) -> bool) -> Option<usize> {
         let mut at = *self.buckets.get(self.bucket(hash))? as usize;
         while let Some(entry) = self.entries.get(at).filter(|_| at >= floor) {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Verdict, traits};
+use super::Verdict;
 use crate::declare::groups::{read_sizes, shared_size};
 use crate::declare::{Arity, Field, OpDef, ValueDef};
 use crate::storage::Body;
@@ -23,7 +23,7 @@ pub(super) fn check(op: Op, ir: &Ir) -> Verdict {
     let operands = (0..def.operands.len() as u8).map(Field::Operand);
     let results = (0..def.results.len() as u8).map(Field::Result);
     operands.chain(results).try_for_each(|field| shape.type_rule(field))?;
-    let about_types = def.traits.iter().filter(|declared| traits::is_about_types(declared));
+    let about_types = def.traits.iter().filter(|declared| declared.is_about_types);
     about_types.filter_map(|declared| declared.verify).try_for_each(|check| check(op, ir))
 }
 

@@ -1,15 +1,14 @@
 //! Remembers which combinations of name, types and attributes have passed. Programs repeat a few
 //! of them over and over, so most ops cost one comparison.
 
-use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
 use super::{declaration, structure};
-use crate::mixer::Mixer;
+use crate::mixer::mix;
 use crate::storage::{Body, END, OpData};
 use crate::{Attribute, Context, Diagnostic, Ir, Op, OpName, TraitCheck, Type};
 
-const SLOTS: usize = 512;
+const SLOTS: usize = 1024;
 
 const MOST_TYPES: usize = 8;
 
@@ -52,30 +51,41 @@ impl<'a> Parts<'a> {
         Self { data, body, properties }
     }
 
-    /// The type of each operand and then of each result, or `None` for a value that was dropped.
+    /// Whether `test` holds for the position and the type of each operand and then of each result.
+    /// It never does for a value that was dropped.
     #[inline(always)]
-    fn types(self) -> impl Iterator<Item = Option<Type>> {
-        let Self { data, body, .. } = self;
-        let operands = body.operands[data.operands].iter().map(|operand| operand.target);
-        let values = operands.chain(data.results.range());
-        values.map(|value| (value != Body::DROPPED).then(|| body.values[value].ty))
+    fn all_types(self, mut test: impl FnMut(usize, Type) -> bool) -> bool {
+        let (operands, values) = (&self.body.operands[self.data.operands], &self.body.values);
+        for (at, operand) in operands.iter().enumerate() {
+            if operand.target == Body::DROPPED || !test(at, values[operand.target].ty) {
+                return false;
+            }
+        }
+        for (at, result) in values[self.data.results].iter().enumerate() {
+            if !test(operands.len() + at, result.ty) {
+                return false;
+            }
+        }
+        true
     }
 
+    /// Ops of one kind mostly differ in their first attribute, last operand or first result.
     #[inline(always)]
     fn slot(self) -> usize {
-        let mut mixer = Mixer::default();
-        (self.data.name, self.properties.first().copied().flatten()).hash(&mut mixer);
-        self.types().flatten().for_each(|ty| ty.hash(&mut mixer));
-        mixer.finish() as usize % SLOTS
+        let Self { data, body, properties } = self;
+        let operand = body.operands[data.operands].last().map(|last| body.values[last.target].ty);
+        let result = body.values[data.results].first().map(|first| first.ty);
+        let [operand, result] = [operand, result].map(|ty| ty.unwrap_or(Type::NONE));
+        let first = Attribute::to_bits(properties.first().copied().flatten());
+        mix((data.name, first, operand, result)) as usize % SLOTS
     }
 
     #[inline(always)]
     fn are(self, known: &Signature) -> bool {
-        let mut types = known.types.iter();
         known.name == self.data.name
             && known.counts == self.counts()
             && self.properties.iter().zip(&known.properties).all(|(own, known)| own == known)
-            && self.types().all(|own| own == types.next().copied())
+            && self.all_types(|at, ty| known.types[at % MOST_TYPES] == ty)
     }
 
     #[inline(always)]
@@ -85,9 +95,7 @@ impl<'a> Parts<'a> {
 
     fn to_signature(self) -> Option<Signature> {
         let (mut types, mut properties) = ([Type::NONE; MOST_TYPES], [None; 4]);
-        for (at, ty) in self.types().enumerate() {
-            *types.get_mut(at)? = ty?;
-        }
+        self.all_types(|at, ty| types.get_mut(at).map(|slot| *slot = ty).is_some()).then_some(())?;
         properties.get_mut(..self.properties.len())?.copy_from_slice(self.properties);
         Some(Signature { name: self.data.name, counts: self.counts(), types, properties })
     }

@@ -1,7 +1,7 @@
 //! The checks of an op's place, regions and successors, and of the rules that its author wrote.
 
+use super::Verdict;
 use super::declaration::Count;
-use super::{Verdict, traits};
 use crate::declare::{Arity, ListDef, OpDef};
 use crate::interfaces::Branch;
 use crate::{Block, Diagnostic, Ir, NoTerminator, Op, OpInfo, Terminator, Type, Values};
@@ -14,7 +14,7 @@ pub(super) fn has_rules(info: &OpInfo) -> bool {
         || def.hooks.infer_types.is_some()
         || !def.regions.is_empty()
         || !def.successors.is_empty()
-        || def.traits.iter().any(|it| it.verify.is_some() && !traits::is_about_types(it))
+        || def.traits.iter().any(|it| it.verify.is_some() && !it.is_about_types)
 }
 
 /// Checks an op that has passed [`declaration::check`](super::declaration::check).
@@ -28,7 +28,7 @@ pub(super) fn check(op: Op, ir: &Ir) -> Verdict {
             let is_last = op.block(ir).is_some() && op.next(ir).is_none();
             op.require(ir, is_last, "must be the last op of a block")?;
         }
-        let others = def.traits.iter().filter(|declared| !traits::is_about_types(declared));
+        let others = def.traits.iter().filter(|declared| !declared.is_about_types);
         others.filter_map(|declared| declared.verify).try_for_each(|check| check(op, ir))?;
         if let Some([verify, ..]) = def.hooks.verify {
             verify(op, ir)?;

@@ -3,16 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Verdict, declaration, structure};
-use crate::declare::{OpDef, TraitDef};
-use crate::{
-    DYNAMIC, Elementwise, Ir, NoTerminator, Op, OpTrait, SameOperandsAndResultShape, SymbolTable,
-    Type, TypeKind, Visibility,
-};
-
-/// Whether the trait's check looks only at the types of the operands and results.
-pub(super) fn is_about_types(declared: &TraitDef) -> bool {
-    declared.bits & (Elementwise::BITS | SameOperandsAndResultShape::BITS) != 0
-}
+use crate::declare::OpDef;
+use crate::{DYNAMIC, Ir, NoTerminator, Op, SymbolTable, Type, TypeKind, Visibility};
 
 pub(crate) fn single_block(op: Op, ir: &Ir) -> Verdict {
     for (index, region) in op.regions(ir).enumerate().filter(|(_, region)| !region.is_empty(ir)) {

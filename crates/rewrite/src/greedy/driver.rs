@@ -2,8 +2,8 @@
 
 use plica_ir::interfaces::Removability;
 use plica_ir::{
-    Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, Replacement,
-    Symbol, Value,
+    Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, OpName,
+    Replacement, Symbol, Value,
 };
 use smallvec::SmallVec;
 
@@ -67,7 +67,10 @@ impl<'a> Driver<'a> {
             if removability.is_dead(ir, op) {
                 op.erase(ir);
                 self.follow_changes(ir);
-            } else if !self.fold(ir, op)? && self.apply_patterns(ir, op)? {
+                continue;
+            }
+            let kind = op.kind(ir);
+            if !self.fold(ir, op, kind)? && self.apply_patterns(ir, op, kind)? {
                 allowance -= 1;
             }
         }
@@ -75,8 +78,7 @@ impl<'a> Driver<'a> {
     }
 
     #[inline]
-    fn fold(&mut self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
-        let kind = op.kind(ir);
+    fn fold(&mut self, ir: &mut Ir, op: Op, kind: OpName) -> Result<bool, Diagnostic> {
         if !kind.index().is_some_and(|index| self.greedy.folds[index]) {
             return Ok(false);
         }
@@ -105,8 +107,8 @@ impl<'a> Driver<'a> {
     }
 
     #[inline]
-    fn apply_patterns(&mut self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
-        let patterns = self.greedy.patterns.for_op(op.kind(ir));
+    fn apply_patterns(&mut self, ir: &mut Ir, op: Op, kind: OpName) -> Result<bool, Diagnostic> {
+        let patterns = self.greedy.patterns.for_op(kind);
         if patterns.is_empty() || self.watchdog.forbids(ir, op) {
             return Ok(false);
         }

@@ -86,10 +86,11 @@ impl Driver<'_> {
                 if !self.greedy.needs_visit(ir, op) {
                     continue;
                 }
-            } else if op.inner_body(ir).is_some() {
-                isolated.push(op);
             } else if op.has_regions(ir) {
-                self.worklist.has_nesting = true;
+                match op.inner_body(ir) {
+                    Some(_) => isolated.push(op),
+                    None => self.worklist.has_nesting = true,
+                }
                 self.worklist.renew(op);
             }
             match options.top_down {

@@ -78,11 +78,16 @@ impl OpParser<'_> {
 
     #[inline(always)]
     fn implied_type(&self, def: &'static OpDef, field: Field) -> ParseResult<Type> {
-        let given = |other| match other {
-            Field::Attr(_) => self.given_attribute(other)?.ty(&self.ir),
+        let implied = def.implied_type(&self.ir, field, &|other| match other {
+            Field::Attr(_) => self.type_of_attribute(other),
             _ => self.pending.tallies[self.pending.group(other)].first_type,
-        };
-        def.implied_type(&self.ir, field, &given).ok_or_else(|| self.untyped(field))
+        });
+        implied.ok_or_else(|| self.untyped(field))
+    }
+
+    #[inline(never)]
+    fn type_of_attribute(&self, field: Field) -> Option<Type> {
+        self.given_attribute(field)?.ty(&self.ir)
     }
 
     #[cold]

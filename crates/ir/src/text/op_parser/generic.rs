@@ -42,14 +42,17 @@ impl OpParser<'_> {
 
     fn quoted_name(&mut self) -> ParseResult<OpName> {
         let (cx, location) = (self.text.context(), self.here());
-        let name = match self.text.string()? {
-            // Only custom syntax has a default dialect, in which it may have met this word.
-            Cow::Borrowed(name) if name.contains(&b'.') => {
-                self.recent_ops.get(name, || cx.admitted_op(name))
-            }
-            name => cx.admitted_op(&name),
-        };
-        name.map_err(|message| self.error_at(location, message))
+        let name = self.text.string()?;
+        // Only custom syntax has a default dialect, in which it may have met a name without one.
+        let is_full = name.contains(&b'.');
+        if let Some(kind) = self.recent_ops.find(&name).filter(|_| is_full) {
+            return Ok(kind);
+        }
+        let kind = cx.admitted_op(&name).map_err(|message| self.error_at(location, message))?;
+        if let (Cow::Borrowed(name), true) = (name, is_full) {
+            self.recent_ops.insert(name, kind);
+        }
+        Ok(kind)
     }
 
     fn distribute_properties(

@@ -18,7 +18,9 @@ pub use region::RegionArgument;
 
 use super::{DeferredLocation, ParseResult, Parser, TrailingLocation};
 use crate::storage::{BlockKey, Body, ValueIndex};
-use crate::{Attribute, Context, Field, Ir, Location, NamedAttr, Op, OpDef, OpName, Type, Value};
+use crate::{
+    Attribute, Context, Field, Ir, Location, NamedAttr, Op, OpDef, OpInfo, OpName, Type, Value,
+};
 
 /// Parses one op's custom syntax. It dereferences to a [`Parser`] for tokens, types and attributes.
 ///
@@ -191,21 +193,17 @@ impl<'a> OpParser<'a> {
     #[inline]
     fn custom_op(&mut self) -> ParseResult<()> {
         let (cx, location) = (self.text.context(), self.here());
-        let Some(word) = self.text.identifier() else { return Err(self.expected("an operation")) };
-        let dialect = self.scope.default_dialect;
-        let look_up = || registered_op(cx, dialect, word).ok_or(());
-        // A name without a dialect may have been seen in another one.
-        let is_meant = |name: &OpName| match name.info(cx).map(|info| info.def().name.as_bytes()) {
-            Some(full) if full.len() == word.len() => true,
-            Some(full) => {
-                full.len() == dialect.len() + 1 + word.len() && full.starts_with(dialect.as_bytes())
+        // A name that was seen before needs no look at each of its bytes.
+        let seen = self.text.peek_until_space().and_then(|word| {
+            let info = self.recent_ops.find(word).and_then(|name| Some((name, name.info(cx)?)));
+            info.filter(|(_, info)| info.def().name.len() == word.len())
+        });
+        let (name, info) = match seen {
+            Some((name, info)) => {
+                self.text.advance(info.def().name.len());
+                (name, info)
             }
-            None => false,
-        };
-        let name =
-            self.recent_ops.get(word, look_up).ok().filter(is_meant).or_else(|| look_up().ok());
-        let Some((name, info)) = name.and_then(|name| Some((name, name.info(cx)?))) else {
-            return Err(self.unknown_custom_op(word, location));
+            None => self.op_name(location)?,
         };
         let def = info.def();
         self.begin(name, location, Some(def));
@@ -217,6 +215,24 @@ impl<'a> OpParser<'a> {
             None => self.elements(def.format)?,
         }
         self.finish_custom(def)
+    }
+
+    /// Parses the name of an op in custom form.
+    #[inline(never)]
+    fn op_name(&mut self, location: Location) -> ParseResult<(OpName, &'a OpInfo)> {
+        let (cx, dialect) = (self.text.context(), self.scope.default_dialect);
+        let Some(word) = self.text.identifier() else { return Err(self.expected("an operation")) };
+        // A name without a dialect may have been seen in another one.
+        let is_meant = |name: &OpName| {
+            let full = name.as_str(cx);
+            full.len() == word.len()
+                || full.len() == dialect.len() + 1 + word.len() && full.starts_with(dialect)
+        };
+        let name = self.recent_ops.find(word).filter(is_meant).or_else(|| {
+            registered_op(cx, dialect, word).inspect(|&name| self.recent_ops.insert(word, name))
+        });
+        let found = name.and_then(|name| Some((name, name.info(cx)?)));
+        found.ok_or_else(|| self.unknown_custom_op(word, location))
     }
 
     #[cold]

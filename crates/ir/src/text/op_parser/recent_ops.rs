@@ -3,7 +3,7 @@
 use crate::OpName;
 use crate::text::bytes::same;
 
-const SLOTS: usize = 128;
+const SLOTS: usize = 256;
 
 type Slot<'a> = Option<(&'a [u8], OpName)>;
 
@@ -17,20 +17,20 @@ impl Default for RecentOps<'_> {
 }
 
 impl<'a> RecentOps<'a> {
-    /// The kind of op called `name`, from `look_up` unless it is known.
     #[inline(always)]
-    pub fn get<E>(
-        &mut self,
-        name: &'a [u8],
-        look_up: impl FnOnce() -> Result<OpName, E>,
-    ) -> Result<OpName, E> {
-        let Some(&end) = name.last_chunk() else { return look_up() };
-        let hash =
-            (u32::from_le_bytes(end) ^ name.len() as u32 ^ u32::from(name[name.len() / 2]) << 4)
-                .wrapping_mul(0x9E37_79B1);
-        match &mut self.0[(hash >> (32 - SLOTS.ilog2())) as usize] {
-            Some((known, kind)) if same(known, name) => Ok(*kind),
-            slot => Ok(slot.insert((name, look_up()?)).1),
-        }
+    pub fn find(&self, name: &[u8]) -> Option<OpName> {
+        let (known, kind) = self.0[slot(name)]?;
+        same(known, name).then_some(kind)
     }
+
+    pub fn insert(&mut self, name: &'a [u8], kind: OpName) {
+        self.0[slot(name)] = Some((name, kind));
+    }
+}
+
+#[inline(always)]
+fn slot(name: &[u8]) -> usize {
+    let Some(&end) = name.last_chunk() else { return name.len() };
+    let parts = u32::from_le_bytes(end) ^ name.len() as u32 ^ u32::from(name[name.len() / 2]) << 4;
+    (parts.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }

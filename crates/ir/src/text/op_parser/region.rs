@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Located, OpParser};
-use crate::storage::{BlockKey, BodyId, RegionKey, Span};
+use crate::storage::{BlockKey, Body, BodyId, RegionKey, Span};
 use crate::text::{ParseResult, TrailingLocation};
 use crate::{
     Attribute, Builder, InsertPoint, Ir, Location, NamedAttr, OpDef, OpState, Region, Type,
@@ -131,8 +131,8 @@ impl<'a> OpParser<'a> {
         let default_dialect = def.map_or(self.scope.default_dialect, |def| def.default_dialect);
         let is_new_body = region.body != self.scope.body && region.index(&self.ir) == 0;
         if is_new_body {
-            let mut roomy = self.roomy.pop().unwrap_or_default();
-            self.ir.body_mut(region.body).move_into(&mut roomy);
+            let body = self.ir.body_mut(region.body);
+            *body = body.copy_into(self.roomy.pop().unwrap_or_default());
         }
         self.enter()?;
         let parse = |p: &mut Self| p.expect("{").and_then(|()| p.blocks(arguments));
@@ -144,7 +144,7 @@ impl<'a> OpParser<'a> {
         }
         let body = self.ir.body_mut(region.body);
         if is_new_body && body.ops.len() < LARGE_BODY.max(body.ops.capacity() / 2) {
-            let snug = body.clone();
+            let snug = body.copy_into(Body::default());
             self.roomy.push(mem::replace(body, snug));
         }
         Ok(())

@@ -199,6 +199,16 @@ impl<'a> Parser<'a> {
         Some(word)
     }
 
+    /// The text up to the next space, if that is near. It need not be an identifier.
+    #[inline(always)]
+    pub(crate) fn peek_until_space(&self) -> Option<&'a [u8]> {
+        const ONES: u128 = u128::MAX / 255;
+        let rest = self.rest();
+        let differences = u128::from_le_bytes(*rest.first_chunk()?) ^ (ONES * u128::from(b' '));
+        let spaces = differences.wrapping_sub(ONES) & !differences & ONES << 7;
+        (spaces != 0).then(|| &rest[..spaces.trailing_zeros() as usize / 8])
+    }
+
     /// Takes a name such as `%x` or `^bb1`, and returns it without its `sigil`.
     #[inline(always)]
     pub(crate) fn sigil_name(&mut self, sigil: u8) -> ParseResult<&'a [u8]> {
@@ -305,7 +315,7 @@ impl<'a> Parser<'a> {
 
     /// Takes a token of `len` bytes, and the gap after it.
     #[inline(always)]
-    fn advance(&mut self, len: usize) {
+    pub(crate) fn advance(&mut self, len: usize) {
         self.at.offset += len;
         if self.peek() == b' ' {
             self.at.offset += 1;
@@ -366,6 +376,7 @@ impl Mark {
                     offset += 1;
                     self.line = self.line.saturating_add(1);
                     self.line_start = offset;
+                    offset += leading(text, offset, b' ');
                 }
                 b'/' if text.get(offset + 1) == Some(&b'/') => {
                     offset += comment_len(&text[offset..]);
@@ -384,6 +395,14 @@ impl Mark {
         }
         self.offset += text.len();
     }
+}
+
+/// How many of the eight bytes from `offset` on are `byte`, before one that is not. Near the end
+/// of the text it says none.
+#[inline(always)]
+fn leading(text: &[u8], offset: usize, byte: u8) -> usize {
+    let word = text.get(offset..).and_then(<[u8]>::first_chunk).map_or([!byte; 8], |&word| word);
+    (u64::from_le_bytes(word) ^ u64::from_le_bytes([byte; 8])).trailing_zeros() as usize / 8
 }
 
 fn comment_len(text: &[u8]) -> usize {
