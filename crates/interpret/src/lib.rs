@@ -30,10 +30,13 @@ mod machine;
 mod samples;
 mod show;
 
+// These serve the checks of rewrites in the driver and in `testing`.
+#[doc(hidden)]
 pub use behaviour::{Behaviour, Difference, Effort, Verdict};
 pub use machine::{Budget, Interpreter};
 use plica_ir::interfaces::Callable;
 use plica_ir::{Ir, Op};
+#[doc(hidden)]
 pub use samples::{Random, Sample, Sampler, edges};
 pub use show::show;
 
