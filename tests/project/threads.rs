@@ -127,3 +127,19 @@ fn names_clash_across_the_whole_of_a_long_block() {
         assert!(!assert_same_on_one_thread(&[], &long_function(last)), "{last}");
     }
 }
+
+#[test]
+fn a_file_that_is_written_while_it_is_printed_is_whole() {
+    let function =
+        |number| format!("func.func @f{number}(%x: i8) -> i8 {{\n  return %x : i8\n}}\n");
+    let half: String = (0..9000).map(function).collect();
+    let late = [
+        "",
+        "func.func private @late() attributes {a = distinct[7]<>}\n",
+        "func.func private @late() attributes {a = affine_map<(d0) -> (d0 + 1)>}\n",
+    ];
+    for late in late {
+        let text = [&half, late, &half.replace("@f", "@g")].concat();
+        assert!(assert_same_on_one_thread(&[], &text));
+    }
+}

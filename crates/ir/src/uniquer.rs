@@ -83,6 +83,12 @@ impl<T> Uniquer<T> {
         value.expect("this type, attribute or location is from another context")
     }
 
+    /// The numbers that are taken.
+    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+        let slots = self.batches.iter().flat_map(|(at, batch)| (at * BATCH..).zip(batch.iter()));
+        slots.filter(|(_, slot)| slot.get().is_some()).map(|(index, _)| index as u32)
+    }
+
     #[inline]
     pub(crate) fn hash(&self, key: &impl Hash) -> u64 {
         self.hasher.hash_one(key)

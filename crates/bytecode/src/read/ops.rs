@@ -23,8 +23,8 @@ pub struct Postponed<'a> {
 
 impl<'a> Postponed<'a> {
     pub fn read(self, file: &File<'a>, ir: &mut Ir) -> Result<()> {
-        /// A little less than most files have, so that the storage rarely has to grow.
-        const BYTES_OF_AN_OP: usize = 9;
+        /// About what files have, without the entries in their tables.
+        const BYTES_OF_AN_OP: usize = 11;
         self.op.region(ir, 0).reserve(ir, self.input.left() / BYTES_OF_AN_OP);
         let mut reader = OpReader::new(file, ir, self.input, usize::MAX);
         reader.depth = self.depth;

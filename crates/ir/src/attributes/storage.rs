@@ -146,6 +146,11 @@ impl Context {
         }
     }
 
+    /// Every attribute that the context holds.
+    pub(crate) fn uniqued_attrs(&self) -> impl Iterator<Item = Attribute> {
+        self.0.attrs.uniqued.indices().map(Attribute::uniqued)
+    }
+
     /// A string with no type.
     pub fn string(&self, bytes: impl AsRef<[u8]>) -> Attribute {
         self.unique_attr(AttrKind::String(bytes.as_ref(), None))

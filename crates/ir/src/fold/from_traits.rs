@@ -7,8 +7,11 @@ impl FoldContext<'_> {
     /// Calls `visit` with the constant, if any, that each operand is or is assumed to be.
     #[inline(always)]
     pub(crate) fn for_each_constant(&self, mut visit: impl FnMut(Option<Attribute>)) {
-        for (position, constant) in self.op.operand_constants(self.ir).enumerate() {
-            visit(self.assumed.and_then(|assumed| assumed[position]).or(constant));
+        let mut assumed = self.assumed.unwrap_or_default().iter();
+        let (data, body) = self.ir.op_in_body(self.op);
+        for operand in &body.operands[data.operands] {
+            let constant = body.constant_value(operand.target);
+            visit(assumed.next().copied().flatten().or(constant));
         }
     }
 }

@@ -10,7 +10,8 @@ impl Op {
     /// If another op, outside this one, uses a result.
     #[track_caller]
     pub fn erase(self, ir: &mut Ir) {
-        match ir.op_data(self).structure == END && !self.is_used(ir) {
+        let (data, body) = ir.op_in_body(self);
+        match data.structure == END && !body.is_used(data) {
             true => ir.free_plain_op(self),
             false => self.erase_with_regions(ir),
         }

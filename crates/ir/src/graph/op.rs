@@ -2,8 +2,8 @@
 
 use crate::storage::{Body, BodyId, RegionKey, Span};
 use crate::{
-    Attribute, Block, Diagnostic, Handle, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType,
-    Region, Severity, Terminator, Value, Values,
+    Block, Diagnostic, Handle, Ir, Location, Op, OpDef, OpInfo, OpName, OpTrait, OpType, Region,
+    Severity, Terminator, Value, Values,
 };
 
 /// Whether an op must end its block.
@@ -165,7 +165,7 @@ impl Op {
     #[track_caller]
     pub fn is_used(self, ir: &Ir) -> bool {
         let (data, body) = ir.op_in_body(self);
-        body.values[data.results].iter().any(|value| value.first_use != crate::storage::END)
+        body.is_used(data)
     }
 
     /// Whether an operand is one of the op's own results, as it may be in a graph region or in code
@@ -177,17 +177,6 @@ impl Op {
         body.operands[data.operands]
             .iter()
             .any(|operand| data.results.range().contains(&operand.target))
-    }
-
-    /// For each operand, the attribute that it equals if a constant op defines it.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn operand_constants(
-        self,
-        ir: &Ir,
-    ) -> impl ExactSizeIterator<Item = Option<Attribute>> {
-        let (data, body) = ir.op_in_body(self);
-        body.operands[data.operands].iter().map(|operand| body.constant_value(operand.target))
     }
 
     /// The op of each use of each result.

@@ -286,10 +286,17 @@ impl Body {
     /// Gives results to an op that has none.
     #[inline(always)]
     pub fn add_results(&mut self, op: OpKey, types: &[Type]) -> Span {
-        let span = self.values.allocate(types.len());
-        for (index, &ty) in span.range().zip(types) {
-            self.occupy(index, ty, Definer::Op(op));
-        }
+        let span = if let [only] = *types {
+            let span = self.values.allocate(1);
+            self.occupy(span.start, only, Definer::Op(op));
+            span
+        } else {
+            let span = self.values.allocate(types.len());
+            span.range()
+                .zip(types)
+                .for_each(|(index, &ty)| self.occupy(index, ty, Definer::Op(op)));
+            span
+        };
         self.ops[op].results = span;
         span
     }
@@ -313,6 +320,15 @@ impl Body {
         match op.pooled_properties() {
             Some(span) => &self.properties[span],
             None => &std::slice::from_ref(&op.properties)[..op.outline.property_count()],
+        }
+    }
+
+    /// Whether any result of an op is used.
+    #[inline(always)]
+    pub fn is_used(&self, op: &OpData) -> bool {
+        match op.results.len {
+            1 => self.values[op.results.start].first_use != END,
+            _ => self.values[op.results].iter().any(|value| value.first_use != END),
         }
     }
 
@@ -368,7 +384,11 @@ impl Body {
             released(self, value);
         }
         self.operands.release(operands);
-        self.release_values(results);
+        // With the length a constant, the loop and the search for a free list fold away.
+        match results.len {
+            1 => self.release_values(Span { len: 1, ..results }),
+            _ => self.release_values(results),
+        }
         if let Some(properties) = properties {
             self.properties.release(properties);
         }

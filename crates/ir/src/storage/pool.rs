@@ -31,7 +31,7 @@ impl Span {
 const EXACT: usize = 4;
 
 /// Which free list serves `len` items, and how many slots it reserves.
-#[inline]
+#[inline(always)]
 fn size_class(len: usize) -> (usize, usize) {
     if len <= EXACT {
         return (len, len);
@@ -43,6 +43,15 @@ fn size_class(len: usize) -> (usize, usize) {
 /// Keys and positions leave their top bit free for a tag.
 const MOST_SLOTS: usize = i32::MAX as usize;
 
+/// A capacity of at least `len`. Allocators round sizes up to one of four steps in each doubling, so
+/// asking for all of that is free.
+#[inline]
+fn rounded<T>(len: usize) -> usize {
+    let bytes = len * size_of::<T>();
+    let step = (bytes.next_power_of_two() / 8).max(16);
+    bytes.next_multiple_of(step) / size_of::<T>()
+}
+
 /// Makes room for `more` items. A short vector grows slowly, because there is one for each function.
 /// A long one doubles, because pages that are never written cost nothing.
 #[cold]
@@ -50,9 +59,8 @@ pub(super) fn grow<T>(items: &mut Vec<T>, more: usize) {
     const SHORT: usize = 4096;
     let len = items.len();
     assert!(len + more < MOST_SLOTS, "an isolated op is limited to 2^31 ops, values and uses");
-    items.reserve_exact(
-        more.max(if len < SHORT { len / 4 + len.min(2) } else { len }).min(MOST_SLOTS - len),
-    );
+    let more = more.max(if len < SHORT { len / 8 + len.min(4) } else { len });
+    items.reserve_exact(rounded::<T>(len + more).min(MOST_SLOTS) - len);
 }
 
 /// Adds a copy of each of `others`, after `edit`.
@@ -72,7 +80,7 @@ pub(super) fn append<T: Clone>(items: &mut Vec<T>, others: &[T], edit: impl Fn(&
 pub(super) fn refill<T: Clone>(items: &mut Vec<T>, others: &[T]) {
     items.clear();
     if items.capacity() < others.len() {
-        *items = Vec::with_capacity(others.len());
+        *items = Vec::with_capacity(rounded::<T>(others.len()));
     }
     items.extend_from_slice(others);
 }

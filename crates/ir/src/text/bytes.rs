@@ -77,10 +77,8 @@ pub(super) fn identifier_len(text: &[u8]) -> usize {
 /// The length of the name that `text` starts with, as it may follow a sigil, or 0.
 #[inline(always)]
 pub(super) fn suffix_len(text: &[u8]) -> usize {
-    match Class::DIGIT.span(text) {
-        0 => Class::SUFFIX.span(text),
-        digits => digits,
-    }
+    let is_number = text.first().is_some_and(u8::is_ascii_digit);
+    if is_number { Class::DIGIT } else { Class::SUFFIX }.span(text)
 }
 
 /// Whether two short texts are equal. Calling `memcmp` would cost several times as much.

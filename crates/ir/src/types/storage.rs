@@ -63,6 +63,11 @@ impl StoredType {
 }
 
 impl Context {
+    /// Every type that the context holds.
+    pub(crate) fn uniqued_types(&self) -> impl Iterator<Item = Type> {
+        self.0.types.indices().map(uniqued)
+    }
+
     /// The type that describes `kind`. Check what comes from input with [`TypeKind::verify`] first.
     pub fn ty(&self, kind: TypeKind<'_>) -> Type {
         match kind {
@@ -113,7 +118,10 @@ impl Context {
     fn unique_type(&self, kind: TypeKind<'_>) -> Type {
         let types = &self.0.types;
         let matches = |stored: &StoredType, kind: &TypeKind<'_>| stored.kind() == *kind;
-        let index = types.intern(types.hash(&kind), kind, matches, StoredType::new);
-        Type(NonZeroU32::MIN.saturating_add(index))
+        uniqued(types.intern(types.hash(&kind), kind, matches, StoredType::new))
     }
+}
+
+fn uniqued(index: u32) -> Type {
+    Type(NonZeroU32::MIN.saturating_add(index))
 }

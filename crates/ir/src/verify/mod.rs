@@ -19,7 +19,7 @@ pub(crate) mod traits;
 mod uses;
 
 use crate::storage::{Body, END, OpData};
-use crate::{Block, Diagnostic, Ir, Op, SymbolTable};
+use crate::{Attribute, Block, Diagnostic, Ir, Op, SymbolTable, TraitCheck};
 pub(crate) use signatures::SpareTables;
 use signatures::{Remaining, Signatures};
 use uses::Uses;
@@ -41,12 +41,6 @@ impl Op {
     pub fn verify_outside_isolated(self, ir: &Ir) -> Result<(), Diagnostic> {
         Verifier::new(ir, false).run(&[self]).map(drop)
     }
-}
-
-/// A reference to a symbol is never spelled out in an attribute's id.
-fn may_use_symbols(op: Op, ir: &Ir) -> bool {
-    let (properties, discardable) = ir.attributes(op);
-    discardable.is_some() || properties.iter().flatten().any(|attr| attr.uniqued_index().is_some())
 }
 
 /// What is left to do is kept on a stack, so depth costs no recursion.
@@ -181,8 +175,9 @@ impl<'a> Verifier<'a> {
         }
         match self.signatures.settle(self.ir, op, data, body)? {
             Remaining::Nothing => Ok(()),
-            Remaining::Hooks([verify, ..]) => {
-                verify(op, self.ir).and_then(|()| self.finish_hooks(op))
+            Remaining::Hooks(hooks) => {
+                hooks[0](op, self.ir)?;
+                self.last_hooks(op, hooks, body.properties(data), data.discardable)
             }
             Remaining::Structure => self.begin_op(op),
         }
@@ -216,10 +211,24 @@ impl<'a> Verifier<'a> {
     }
 
     fn finish_hooks(&mut self, op: Op) -> Verdict {
-        let Some([_, verify_regions, _]) = op.def(self.ir).and_then(|def| def.hooks.verify) else {
+        let Some(hooks) = op.def(self.ir).and_then(|def| def.hooks.verify.as_ref()) else {
             return Ok(());
         };
-        if may_use_symbols(op, self.ir) {
+        let (properties, discardable) = self.ir.attributes(op);
+        self.last_hooks(op, hooks, properties, discardable)
+    }
+
+    #[inline(always)]
+    fn last_hooks(
+        &mut self,
+        op: Op,
+        [_, verify_regions, _]: &[TraitCheck; 3],
+        properties: &[Option<Attribute>],
+        discardable: Option<Attribute>,
+    ) -> Verdict {
+        // A reference to a symbol is never spelled out in an attribute's id.
+        let may_refer = |attr: &Attribute| attr.uniqued_index().is_some();
+        if discardable.is_some() || properties.iter().flatten().any(may_refer) {
             self.symbol_users.push(op);
         }
         verify_regions(op, self.ir)

@@ -73,9 +73,11 @@ impl<'a> Parts<'a> {
     #[inline(always)]
     fn slot(self) -> usize {
         let Self { data, body, properties } = self;
-        let operand = body.operands[data.operands].last().map(|last| body.values[last.target].ty);
-        let result = body.values[data.results].first().map(|first| first.ty);
-        let [operand, result] = [operand, result].map(|ty| ty.unwrap_or(Type::NONE));
+        // The slot of a dropped value always exists, and stands in for one that is missing.
+        let last = (data.operands.start + data.operands.len).wrapping_sub(1);
+        let operand =
+            if data.operands.len > 0 { body.operands[last].target } else { Body::DROPPED };
+        let [operand, result] = [operand, data.results.start].map(|value| body.values[value].ty);
         let first = Attribute::to_bits(properties.first().copied().flatten());
         mix((data.name, first, operand, result)) as usize % SLOTS
     }

@@ -19,13 +19,18 @@ pub(super) fn has_rules(info: &OpInfo) -> bool {
 
 /// Checks an op that has passed [`declaration::check`](super::declaration::check).
 pub(super) fn check(op: Op, ir: &Ir) -> Verdict {
-    successors(op, ir)?;
+    let (data, body) = ir.op_in_body(op);
+    let (regions, successor_count) =
+        body.structure(data).map_or((0, 0), |it| (it.regions.len(), it.successors.len as usize));
+    if successor_count > 0 {
+        successors(op, ir)?;
+    }
     if let Some(info) = op.info(ir) {
         let def = info.def();
-        count(op, ir, "region", def.regions, op.regions(ir).len())?;
-        count(op, ir, "successor", def.successors, op.successors(ir).len())?;
+        count(op, ir, "region", def.regions, regions)?;
+        count(op, ir, "successor", def.successors, successor_count)?;
         if info.has_trait::<Terminator>() {
-            let is_last = op.block(ir).is_some() && op.next(ir).is_none();
+            let is_last = data.block.is_some() && data.next.is_none();
             op.require(ir, is_last, "must be the last op of a block")?;
         }
         let others = def.traits.iter().filter(|declared| !declared.is_about_types);
@@ -34,13 +39,19 @@ pub(super) fn check(op: Op, ir: &Ir) -> Verdict {
             verify(op, ir)?;
         }
         inferred_types(op, ir, def)?;
-        successor_operands(op, ir)?;
+        if successor_count > 0 {
+            successor_operands(op, ir)?;
+        }
+    }
+    if regions == 0 {
+        return Ok(());
     }
     let mut entries = op.regions(ir).filter_map(|region| region.entry(ir));
     let is_entered_again = entries.any(|entry| entry.edges(ir).next().is_some());
     op.require(ir, !is_entered_again, "has a region with a branch to its entry block")
 }
 
+#[inline(always)]
 fn count(op: Op, ir: &Ir, what: &str, declared: &[ListDef], found: usize) -> Verdict {
     let fixed = declared.iter().filter(|list| list.arity == Arity::One).count();
     let (fits, bound) = match fixed == declared.len() {
@@ -70,10 +81,7 @@ fn successors(op: Op, ir: &Ir) -> Verdict {
 }
 
 fn successor_operands(op: Op, ir: &Ir) -> Verdict {
-    let has_successors = op.successors(ir).len() > 0;
-    let Some(branch) = has_successors.then(|| op.interface::<dyn Branch>(ir)).flatten() else {
-        return Ok(());
-    };
+    let Some(branch) = op.interface::<dyn Branch>(ir) else { return Ok(()) };
     for (index, block) in op.successors(ir).enumerate() {
         let passed = op.operands(ir).slice(branch.successor_operands(ir, index)).types();
         let taken = block.arguments(ir).types();
@@ -87,6 +95,7 @@ fn successor_operands(op: Op, ir: &Ir) -> Verdict {
     Ok(())
 }
 
+#[inline(always)]
 fn inferred_types(op: Op, ir: &Ir, def: &OpDef) -> Verdict {
     let Some(infer) = def.hooks.infer_types else { return Ok(()) };
     let inferred = infer(ir, &op.to_state(ir)).map_err(|reason| op.error(ir, reason))?;

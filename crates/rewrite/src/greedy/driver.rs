@@ -3,7 +3,7 @@
 use plica_ir::interfaces::Removability;
 use plica_ir::{
     Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, OpName,
-    Replacement, Symbol, Value,
+    Replacement, Symbol,
 };
 use smallvec::SmallVec;
 
@@ -118,7 +118,7 @@ impl<'a> Driver<'a> {
             successors.extend(op.successors(ir));
         }
         for pattern in patterns {
-            if pattern.apply(ir, op)? {
+            if pattern.apply_to(ir, op, kind, location)? {
                 self.fired(ir, pattern.rule(), op, location, before)?;
                 if !successors.is_empty() {
                     self.erase_orphans(ir, &successors);
@@ -193,9 +193,12 @@ impl<'a> Driver<'a> {
                     }
                 }
                 Change::Released(value) if value.is_live(ir) => {
-                    if let Some(op) = value.defining_op(ir)
-                        && self.greedy.needs_visit(ir, op)
-                        && has_few_users(ir, value)
+                    // With no user an op may be dead, and with one it may merge into that.
+                    let mut users = value.users(ir).take(4);
+                    let first = users.next();
+                    if users.all(|user| Some(user) == first)
+                        && let Some(op) = value.defining_op(ir)
+                        && (first.is_none() || self.greedy.needs_visit(ir, op))
                     {
                         self.worklist.push(ir, op);
                     }
@@ -221,11 +224,4 @@ impl<'a> Driver<'a> {
             op.filter(|op| op.is_dead(ir)).inspect(|&op| self.worklist.raise(op));
         }
     }
-}
-
-/// With no user an op may be dead, and with one it may merge into that.
-#[inline]
-fn has_few_users(ir: &Ir, value: Value) -> bool {
-    let mut users = value.users(ir).take(4);
-    users.next().is_none_or(|first| users.all(|user| user == first))
 }

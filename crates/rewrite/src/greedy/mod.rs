@@ -110,7 +110,7 @@ impl Greedy {
     }
 
     /// Whether a visit to `op` can come to anything as things stand.
-    #[inline]
+    #[inline(always)]
     fn needs_visit(&self, ir: &Ir, op: Op) -> bool {
         op.kind(ir).index().is_none_or(|index| !self.is_inert[index]) || !op.is_used(ir)
     }

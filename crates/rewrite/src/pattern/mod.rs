@@ -5,7 +5,10 @@ mod set;
 
 use std::sync::Arc;
 
-use plica_ir::{Builder, Diagnostic, Ir, Op, OpDef, OpType, Registry, Slots, panics};
+use plica_ir::{
+    Builder, Diagnostic, InsertPoint, Ir, Location, Op, OpDef, OpName, OpType, Registry, Slots,
+    panics,
+};
 
 pub use set::PatternSet;
 
@@ -48,22 +51,42 @@ impl Pattern {
     /// An error means that the pattern is faulty: it panicked, or its answer and its edits disagree.
     #[inline]
     pub fn apply(&self, ir: &mut Ir, op: Op) -> Result<bool, Diagnostic> {
-        let (revision, kind) = (ir.revision(), op.kind(ir));
-        let mut builder = Builder::before(ir, op);
-        let location = builder.location();
-        let matched = panics::catch(|| (self.rewrite)(op, &mut builder).is_some());
-        let matched = matched.map_err(|panic| {
-            panic.blame(ir, format_args!("the pattern '{}'", self.name), kind.as_str(ir), location)
-        })?;
-        if matched == (ir.revision() != revision) {
-            return Ok(matched);
+        self.apply_to(ir, op, op.kind(ir), op.location(ir))
+    }
+
+    /// Like [`apply`](Self::apply), for a caller that tries several patterns on one op.
+    #[inline(always)]
+    pub(crate) fn apply_to(
+        &self,
+        ir: &mut Ir,
+        op: Op,
+        kind: OpName,
+        location: Location,
+    ) -> Result<bool, Diagnostic> {
+        let revision = ir.revision();
+        let mut builder = Builder::new(ir, InsertPoint::Before(op));
+        builder.set_location(location);
+        match panics::catch(|| (self.rewrite)(op, &mut builder).is_some()) {
+            Ok(matched) if matched == (ir.revision() != revision) => Ok(matched),
+            outcome => Err(self.fault(ir, outcome, kind, location)),
         }
+    }
+
+    #[cold]
+    fn fault(
+        &self,
+        ir: &Ir,
+        matched: Result<bool, panics::Panic>,
+        kind: OpName,
+        location: Location,
+    ) -> Diagnostic {
+        let (pattern, op) = (format!("the pattern '{}'", self.name), kind.as_str(ir));
         let fault = match matched {
-            true => "reported a match, but changed nothing",
-            false => "changed the IR, but reported no match",
+            Ok(true) => "reported a match, but changed nothing",
+            Ok(false) => "changed the IR, but reported no match",
+            Err(panic) => return panic.blame(ir, pattern, op, location),
         };
-        let message = format!("the pattern '{}' on '{}' {fault}", self.name, kind.as_str(ir));
-        Err(Diagnostic::error(ir, location, message))
+        Diagnostic::error(ir, location, format!("{pattern} on '{op}' {fault}"))
     }
 }
 

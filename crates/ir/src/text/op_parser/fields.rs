@@ -71,7 +71,7 @@ impl<'a> OpParser<'a> {
     }
 
     /// Gives the type of the next operand or result of the group `field`.
-    #[inline]
+    #[inline(always)]
     pub fn push_type(&mut self, field: Field, ty: Type) {
         let (group, pending) = (self.pending.group(field), &mut *self.pending);
         pending.is_shuffled |= pending.types.last().is_some_and(|&(last, _)| last > group as u8);
@@ -81,7 +81,7 @@ impl<'a> OpParser<'a> {
     }
 
     /// Parses the type of the next operand or result of the group `field`, and returns it.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&mut self, field: Field) -> ParseResult<Type> {
         let ty = self.ty()?;
         self.push_type(field, ty);

@@ -10,6 +10,9 @@ impl OpParser<'_> {
     pub(super) fn elements(&mut self, elements: &[Element]) -> ParseResult<()> {
         for element in elements {
             match *element {
+                // Spelled out, these compile to one comparison.
+                Element::Literal { token: ",", .. } => self.expect(",")?,
+                Element::Literal { token: ":", .. } => self.expect(":")?,
                 Element::Literal { token, .. } => self.expect(token)?,
                 Element::Space | Element::Newline => {}
                 Element::Operand(field) => self.operand(field)?,

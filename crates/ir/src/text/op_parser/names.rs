@@ -296,8 +296,19 @@ impl<'a> OpParser<'a> {
         let (body, pending) = (self.ir.body_mut(self.scope.body), &*self.pending);
         body.add_operands(key, pending.resolved_operands.iter().copied());
         let results = body.add_results(key, &pending.result_types);
-        let named: u64 = pending.results.iter().map(|group| u64::from(group.count)).sum();
-        if named != 0 && named != u64::from(results.len) {
+        match pending.results[..] {
+            [] => Ok(()),
+            [ResultGroup { name, count, location }] if count == results.len => {
+                self.define(name, results, location)
+            }
+            _ => self.define_groups(results, start),
+        }
+    }
+
+    #[inline(never)]
+    fn define_groups(&mut self, results: Span, start: Location) -> ParseResult<()> {
+        let named: u64 = self.pending.results.iter().map(|group| u64::from(group.count)).sum();
+        if named != u64::from(results.len) {
             let name = self.op().name(&self.ir);
             return Err(self.error_at(
                 start,

@@ -31,7 +31,7 @@ impl<'a> OpPrinter<'a> {
     }
 
     /// Prints the name of a value.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, value: Value) {
         match Self::names_in(&self.names, value.body) {
             Some(names) => names.print_use(&mut self.text, value),

@@ -3,11 +3,11 @@
 use super::{OpPrinter, RegionStyle};
 use crate::declare::Arity;
 use crate::declare::format::{Element, Group};
-use crate::{Field, Op, OpDef, Type, TypeKind};
+use crate::{Field, Op, OpDef, Type, TypeKind, Values};
 
 impl OpPrinter<'_> {
     pub(super) fn elements(&mut self, op: Op, def: &'static OpDef, elements: &[Element]) {
-        let ir = self.ir;
+        let (ir, (data, body)) = (self.ir, self.ir.op_in_body(op));
         let groups =
             |fields: &'static [Field]| fields.iter().flat_map(move |&field| op.group(ir, field));
         for element in elements {
@@ -15,10 +15,16 @@ impl OpPrinter<'_> {
                 Element::Literal { printed, .. } => self.text.short_text(printed.as_bytes()),
                 Element::Space => self.text.byte(b' '),
                 Element::Newline => self.newline(),
-                Element::Operand(field) => self.value(op.operand(ir, op.position(ir, def, field))),
+                Element::Operand(field) => {
+                    let operand = &body.operands[data.operands][op.position(ir, def, field)];
+                    self.value(body.value(operand.target));
+                }
                 Element::Type(field) => {
-                    let all =
-                        if let Field::Result(_) = field { op.results(ir) } else { op.operands(ir) };
+                    let all = if let Field::Result(_) = field {
+                        Values::results(body, data.results)
+                    } else {
+                        Values::operands(body, data.operands)
+                    };
                     if let Some(ty) = all.types().nth(op.position(ir, def, field)) {
                         self.declared_type(def.values(field).declared, ty);
                     }
@@ -61,6 +67,8 @@ impl OpPrinter<'_> {
                     let count = how_many(def.successors[index as usize].arity);
                     self.each(op.successors(ir).skip(index as usize).take(count), Self::successor);
                 }
+                Element::AttrDict { elided, .. }
+                    if data.discardable.is_none() && elided.len() == def.attrs.len() => {}
                 Element::AttrDict { keyword: false, elided } => self.attributes(op, elided),
                 Element::AttrDict { keyword: true, elided } => {
                     self.attributes_with_keyword(op, elided)

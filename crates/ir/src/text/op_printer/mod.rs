@@ -13,8 +13,12 @@ use std::{fmt, io};
 use names::{Inherited, Names};
 pub use region::RegionStyle;
 
+use super::printer::Outlet;
 use super::{Metadata, PrintFlags, Printer};
 use crate::{Ir, Op, OpDef};
+
+/// With this many ops, it pays to write text while more is printed.
+const LARGE_FILE: usize = 30_000;
 
 /// Prints one op's custom syntax. It dereferences to a [`Printer`] for text, types and attributes.
 pub struct OpPrinter<'a> {
@@ -64,7 +68,7 @@ impl<'a> OpPrinter<'a> {
     pub fn newline(&mut self) {
         const BLANK_LINE: &[u8; 65] =
             b"\n                                                                ";
-        self.text.bytes(&BLANK_LINE[..=self.indent.min(64)]);
+        self.text.start_of(BLANK_LINE, 1 + self.indent.min(64));
         for done in (64..self.indent).step_by(64) {
             self.text.bytes(&BLANK_LINE[1..=(self.indent - done).min(64)]);
         }
@@ -116,8 +120,9 @@ impl<'a> OpPrinter<'a> {
 
     #[inline]
     fn custom_op(&mut self, op: Op, def: &'static OpDef) {
+        let has_dot = def.name.as_bytes().get(self.default_dialect.len()) == Some(&b'.');
         let short =
-            def.name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
+            has_dot.then(|| def.name.strip_prefix(self.default_dialect)?.get(1..)).flatten();
         self.text.text(short.filter(|short| !short.contains('.')).unwrap_or(def.name));
         match def.hooks.syntax {
             Some((_, print)) => print(op, self),
@@ -155,12 +160,23 @@ impl Op {
     ///
     /// The op must be valid, unless `flags` asks for the generic form.
     pub fn write(self, ir: &Ir, flags: &PrintFlags, out: &mut dyn io::Write) -> io::Result<()> {
+        let none = Metadata::default();
+        let metadata = ir.metadata().unwrap_or(&none);
+        let print = |mut printer: OpPrinter, out: &mut dyn io::Write| {
+            printer.operation(self);
+            if !flags.local_scope {
+                printer.text.byte(b'\n');
+            }
+            printer.text.finish(metadata, out)
+        };
         let mut printer = OpPrinter::new(ir, flags, self);
-        printer.operation(self);
-        if !flags.local_scope {
-            printer.text.byte(b'\n');
+        if !printer.may_share || self.walk(ir).nth(LARGE_FILE).is_none() {
+            return print(printer, out);
         }
-        printer.text.finish(ir.metadata().unwrap_or(&Metadata::default()), out)
+        Outlet::draining_to(out, |mut outlet| {
+            printer.text.send_early(&outlet, metadata);
+            print(printer, &mut outlet)
+        })
     }
 
     /// The op as text, for snapshots and messages. An invalid op is shown in generic form, and one

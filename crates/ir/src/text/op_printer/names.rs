@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::storage::BodyId;
+use crate::text::bytes::Class;
 use crate::text::scoped_names::{ScopedNames, hash};
 use crate::text::{PrintFlags, Printer};
 use crate::{Block, Field, Handle, Ir, LocationKind, Op, OpDef, Region, Value};
@@ -20,8 +21,8 @@ enum Name {
     Unknown,
     Number(u32),
     Argument(u32),
-    /// The position of a word in [`Words::text`].
-    Word(u32),
+    /// The position of a word in [`Words::text`], and its length unless that is too great.
+    Word(u32, u8),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,9 +70,15 @@ impl Words {
         &rest[..rest.iter().position(|&byte| byte == b' ').unwrap_or(rest.len())]
     }
 
+    #[inline]
+    fn is_at(&self, start: u32, word: &[u8]) -> bool {
+        self.text[start as usize..].strip_prefix(word).is_some_and(|rest| rest.starts_with(b" "))
+    }
+
     fn is_taken(&self, word: &[u8], hash: u32) -> bool {
         let mut scopes = std::iter::successors(Some(self), |words| words.enclosing.as_deref());
-        scopes.any(|words| words.in_scope.find(0, hash, |&start| words.at(start) == word).is_some())
+        scopes
+            .any(|words| words.in_scope.find(0, hash, |&start| words.is_at(start, word)).is_some())
     }
 
     /// Adds `wish`, made valid and unique.
@@ -80,12 +87,12 @@ impl Words {
         if wish[0].is_ascii_digit() {
             self.text.push(b'_');
         }
-        for &byte in wish {
+        let (plain, rest) = wish.split_at(Class::SUFFIX.span(wish));
+        self.text.extend_from_slice(plain);
+        for &byte in rest {
             match byte {
                 b' ' => self.text.push(b'_'),
-                _ if byte.is_ascii_alphanumeric() || b"$._-".contains(&byte) => {
-                    self.text.push(byte)
-                }
+                _ if Class::SUFFIX.has(byte) => self.text.push(byte),
                 _ => self.text.extend(format!("{byte:X}").bytes()),
             }
         }
@@ -98,7 +105,10 @@ impl Words {
             if !is_like_argument && !self.is_taken(word, hash) {
                 self.text.push(b' ');
                 self.in_scope.push(hash, start as u32);
-                return Name::Word(start as u32);
+                return Name::Word(
+                    start as u32,
+                    (self.text.len() - 1 - start).try_into().unwrap_or(u8::MAX),
+                );
             }
             self.text.truncate(stem);
             self.text.push(b'_');
@@ -165,6 +175,9 @@ impl Names {
     #[inline]
     pub fn print_results(&self, p: &mut Printer, results: std::ops::Range<u32>) {
         let labels = &self.values[results.start as usize..results.end as usize];
+        if let [only] = labels {
+            return self.print_name(p, only.name);
+        }
         for (position, group) in labels.chunk_by(|_, next| next.member > 1).enumerate() {
             if position > 0 {
                 p.text(", ");
@@ -188,9 +201,12 @@ impl Names {
                 p.text("%arg");
                 p.number(number);
             }
-            Name::Word(start) => {
+            Name::Word(start, len) => {
                 p.byte(b'%');
-                p.bytes(self.words.at(start));
+                match self.words.text[start as usize..].first_chunk::<16>() {
+                    Some(window) if len <= 16 => p.start_of(window, len.into()),
+                    _ => p.bytes(self.words.at(start)),
+                }
             }
             Name::Unknown => p.text("<<no value>>"),
         }

@@ -49,7 +49,7 @@ impl Source<'_> {
 
 impl<'a> Parser<'a> {
     /// Parses `loc(...)` if it is next. Only here may an alias come before its definition.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn trailing_location(&mut self) -> ParseResult<Option<TrailingLocation<'a>>> {
         if self.eat("loc") { self.location_in_parentheses().map(Some) } else { Ok(None) }
     }

@@ -15,7 +15,9 @@ impl Printer<'_> {
     /// Writes all that was printed, between the aliases that it uses and the file's metadata.
     pub fn finish(mut self, metadata: &Metadata, out: &mut dyn io::Write) -> io::Result<()> {
         self.seal();
-        let mut file = File::new(self.cx, self.flags, &self.earlier, metadata, out);
+        // It is too late to define an alias for what a custom printer has made up since.
+        let visited = if self.outlet.is_some() { &[] } else { &self.earlier[..] };
+        let mut file = File::new(self.cx, self.flags, visited, metadata, out);
         file.p.bytes(&metadata.mentioned.aliases);
         file.definitions(false)?;
         self.earlier.iter().try_for_each(|piece| file.piece(piece))?;

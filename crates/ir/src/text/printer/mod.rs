@@ -13,6 +13,7 @@ mod fragments;
 mod location;
 mod names;
 mod numbering;
+mod outlet;
 mod types;
 
 use std::{fmt, mem};
@@ -22,6 +23,7 @@ pub(super) use aliases::is_generated_alias;
 use cache::{Cache, Key};
 pub use fragments::Fragments;
 use names::Names;
+pub(super) use outlet::Outlet;
 
 use super::Metadata;
 use super::bytes::{Class, identifier_len};
@@ -58,6 +60,8 @@ pub struct Printer<'a> {
     cache: Cache,
     /// Only the printer that fills the holes has these.
     names: Option<Box<Names<'a>>>,
+    /// Where finished pieces go, if the file is known to define no aliases.
+    outlet: Option<Outlet>,
 }
 
 /// A stretch of a file, with the offset of each of its holes.
@@ -93,6 +97,7 @@ impl<'a> Printer<'a> {
             is_visiting: true,
             cache: Cache::default(),
             names: None,
+            outlet: None,
         }
     }
 
@@ -113,6 +118,7 @@ impl<'a> Printer<'a> {
         self.seal();
         other.seal();
         self.earlier.append(&mut other.earlier);
+        self.send_finished();
     }
 
     /// Takes out what was printed, in memory of just its size, and keeps its own for more.
@@ -159,6 +165,14 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn number(&mut self, number: impl itoa::Integer) {
         self.short_text(itoa::Buffer::new().format(number).as_bytes());
+    }
+
+    /// Prints the first `len` bytes of `window`. Copying a fixed number takes no call.
+    #[inline(always)]
+    pub(crate) fn start_of<const N: usize>(&mut self, window: &[u8; N], len: usize) {
+        let end = self.text.len() + len;
+        self.text.extend_from_slice(window);
+        self.text.truncate(end);
     }
 
     /// Like [`bytes`](Self::bytes), but quicker for a few of them, where `memcpy` is not worth a call.

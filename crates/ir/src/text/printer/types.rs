@@ -12,9 +12,12 @@ impl Printer<'_> {
     pub fn ty(&mut self, ty: Type) {
         match ty {
             Type::I1 => self.text("i1"),
+            Type::I8 => self.text("i8"),
+            Type::I16 => self.text("i16"),
             Type::I32 => self.text("i32"),
             Type::I64 => self.text("i64"),
             Type::F32 => self.text("f32"),
+            Type::F64 => self.text("f64"),
             Type::INDEX => self.text("index"),
             _ => self.rarer_type(ty),
         }
