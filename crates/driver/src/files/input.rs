@@ -52,7 +52,9 @@ fn read_in_parts(file: &File, size: usize) -> Option<Vec<u8>> {
     use rayon::prelude::*;
 
     const PART: usize = 2 << 20;
-    if size < 2 * PART || Vec::<u8>::new().try_reserve_exact(size).is_err() {
+    /// Zeroed memory cannot be asked for with a way out if there is not enough.
+    const MOST: usize = 2 << 30;
+    if !(2 * PART..MOST).contains(&size) {
         return None;
     }
     let mut text = vec![0; size];

@@ -228,6 +228,7 @@ impl Context {
         small.unwrap_or_else(|| self.unique_attr(AttrKind::Enum { def, value }))
     }
 
+    #[inline(never)]
     fn unique_attr(&self, kind: AttrKind<'_>) -> Attribute {
         let uniqued = &self.0.attrs.uniqued;
         let matches = |stored: &Stored, kind: &AttrKind<'_>| stored.kind() == *kind;

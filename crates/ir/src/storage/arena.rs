@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use super::pool::{append, grow, refill};
+use super::pool::{append, grow, refill, warm};
 
 /// One more than a position in the arena of `T`.
 pub(crate) struct Key<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -139,6 +139,11 @@ impl<T> Arena<T> {
 
     pub fn reserve(&mut self, more: usize) {
         self.slots.reserve_exact(more);
+    }
+
+    #[inline]
+    pub fn warm(&self) {
+        warm(&self.slots, |slot| slot.stamp);
     }
 
     pub fn capacity(&self) -> usize {

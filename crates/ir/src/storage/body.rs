@@ -125,6 +125,17 @@ impl Body {
         self.operands.reserve(ops + ops / 2);
     }
 
+    /// Brings a body that fits into the cache, before work that would wait for each link in turn.
+    pub fn warm(&self) {
+        const MOST_OPS: u32 = 4096;
+        if self.ops.end() <= MOST_OPS {
+            self.ops.warm();
+            self.values.warm(|value| value.stamp);
+            self.operands.warm(|link| link.target);
+            self.blocks.warm();
+        }
+    }
+
     /// The bodies of this body's isolated ops.
     pub fn inner_bodies(&self) -> impl Iterator<Item = BodyId> {
         let all = self.structures.slots().iter().filter_map(|structure| structure.inner);

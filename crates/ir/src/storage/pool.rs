@@ -85,6 +85,13 @@ pub(super) fn refill<T: Clone>(items: &mut Vec<T>, others: &[T]) {
     items.extend_from_slice(others);
 }
 
+/// Reads a word from each cache line. The reads do not depend on each other, so they overlap.
+#[inline]
+pub(super) fn warm<T>(items: &[T], word: impl Fn(&T) -> u32) {
+    let step = (64 / size_of::<T>()).max(1);
+    std::hint::black_box(items.iter().step_by(step).map(word).fold(0, |all, one| all ^ one));
+}
+
 /// What a [`Pool`] holds.
 pub(crate) trait Item: Clone + Default {
     /// Threads a released list, of which this is the first item, into the free lists.
@@ -181,6 +188,11 @@ fn no_free_lists() -> Box<FreeLists> {
 impl<T> Pool<T> {
     pub fn reserve(&mut self, more: usize) {
         self.items.reserve_exact(more);
+    }
+
+    #[inline]
+    pub fn warm(&self, word: impl Fn(&T) -> u32) {
+        warm(&self.items, word);
     }
 
     /// How many slots there are, whether in use or not.

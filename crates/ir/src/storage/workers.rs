@@ -43,6 +43,7 @@ impl Loan {
     /// Has `worker`, which has no bodies, hold the loan while `work` runs.
     fn during<R>(&mut self, worker: &mut Ir, work: impl FnOnce(&mut Ir) -> R) -> R {
         if let Some((_, body)) = &mut self.body {
+            body.warm();
             mem::swap(&mut worker.bodies.focus, body);
         }
         let nested = self.rare.take().into_iter().flat_map(|rare| rare.nested);

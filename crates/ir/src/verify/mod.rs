@@ -122,6 +122,7 @@ impl<'a> Verifier<'a> {
         let ir = self.ir;
         match task {
             Task::Unit(op) => {
+                op.inner_body(ir).inspect(|&inner| ir.body(inner).warm());
                 self.outer_uses.push(std::mem::take(&mut self.uses));
                 self.tasks.push(Task::EndUnit(op));
                 declaration::check(op, ir)?;
@@ -226,9 +227,7 @@ impl<'a> Verifier<'a> {
         properties: &[Option<Attribute>],
         discardable: Option<Attribute>,
     ) -> Verdict {
-        // A reference to a symbol is never spelled out in an attribute's id.
-        let may_refer = |attr: &Attribute| attr.uniqued_index().is_some();
-        if discardable.is_some() || properties.iter().flatten().any(may_refer) {
+        if symbols::may_refer(properties, discardable) {
             self.symbol_users.push(op);
         }
         verify_regions(op, self.ir)

@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::Verdict;
-use crate::{Ir, Op, SymbolTable, Walker};
+use crate::storage::OpKey;
+use crate::{Attribute, Ir, Op, SymbolTable};
 
 pub(super) fn unique_names(table: Op, ir: &Ir) -> Verdict {
     let mut seen = HashMap::with_capacity(table.body_size(ir));
@@ -23,21 +24,31 @@ pub(super) fn references(op: Op, ir: &Ir) -> Verdict {
     op.def(ir).and_then(|def| def.hooks.verify).map_or(Ok(()), |[.., check]| check(op, ir))
 }
 
-/// The ops in `unit`, itself included, whose references belong to the symbol table around it.
-pub(super) fn users_in(unit: Op, ir: &Ir) -> impl Iterator<Item = Op> {
-    let mut walker = Walker::pre_order(unit);
-    std::iter::from_fn(move || {
-        loop {
-            let op = walker.next(ir)?;
-            let Some(info) = op.info(ir) else { continue };
-            if info.has_trait::<SymbolTable>() {
-                walker.skip_regions();
-            }
-            if info.def().hooks.verify.is_some() {
-                return Some(op);
-            }
-        }
-    })
+/// Whether an op with these attributes may refer to a symbol. Such a reference is never spelled out
+/// in an attribute's id.
+#[inline(always)]
+pub(super) fn may_refer(properties: &[Option<Attribute>], discardable: Option<Attribute>) -> bool {
+    discardable.is_some() || properties.iter().flatten().any(|attr| attr.uniqued_index().is_some())
+}
+
+/// The isolated op `unit` and the ops in it that may refer to symbols of the table around it, in no
+/// particular order. It reads the storage in sequence, which is far quicker than a walk.
+pub(super) fn users_in(unit: Op, ir: &Ir) -> Vec<Op> {
+    let (mut users, mut entered) = (vec![unit], 0);
+    while let Some(&op) = users.get(entered) {
+        entered += 1;
+        let Some(inner) = op.inner_body(ir).filter(|_| !op.has_trait::<SymbolTable>(ir)) else {
+            continue;
+        };
+        let body = ir.body(inner);
+        let is_wanted = |&key: &OpKey| {
+            let data = &body.ops[key];
+            may_refer(body.properties(data), data.discardable)
+                || body.structure(data).is_some_and(|structure| structure.inner.is_some())
+        };
+        users.extend(body.ops.keys().filter(is_wanted).map(|key| body.op(key)));
+    }
+    users
 }
 
 /// Finds the bad reference that MLIR reports: it takes nested regions from last to first.

@@ -27,8 +27,7 @@ impl OpParser<'_> {
             for index in 0..operands as usize {
                 let pending = &*self.pending;
                 let ty = implied.unwrap_or_else(|| pending.types[next_type + index].1);
-                let value =
-                    self.resolve(pending.operands[pending.resolved_operands.len()].1, ty)?;
+                let value = self.resolve(pending.resolved_operands.len(), ty)?;
                 self.pending.resolved_operands.push(value);
             }
             next_type += types as usize;

@@ -111,7 +111,7 @@ impl OpParser<'_> {
             ));
         }
         for (index, &ty) in inputs.iter().enumerate() {
-            let value = self.resolve(self.pending.operands[index].1, ty)?;
+            let value = self.resolve(index, ty)?;
             self.pending.resolved_operands.push(value);
         }
         (self.pending.operand_types, self.pending.result_types) = (inputs, results);

@@ -126,13 +126,22 @@ impl<'a> OpParser<'a> {
         Some(self.names.values[at].1)
     }
 
-    /// The value that `operand` names, which must have the type `ty`.
+    /// The value that the operand at `index` names, which must have the type `ty`.
     #[inline(always)]
-    pub(super) fn resolve(
-        &mut self,
-        operand: OperandName<'a>,
-        ty: Type,
-    ) -> ParseResult<ValueIndex> {
+    pub(super) fn resolve(&mut self, index: usize, ty: Type) -> ParseResult<ValueIndex> {
+        // Copying the whole operand would have to wait for the writes that made it.
+        let OperandName { name, number, .. } = self.pending.operands[index].1;
+        let value = self.find_value(name, hash(name)).and_then(|group| group.get(number as usize));
+        match value {
+            Some(value) if self.body().values[value].ty == ty => Ok(value),
+            _ => self.resolve_forward(index, ty),
+        }
+    }
+
+    /// Gives a placeholder for an operand that is not defined yet, or else says what is wrong.
+    #[cold]
+    fn resolve_forward(&mut self, index: usize, ty: Type) -> ParseResult<ValueIndex> {
+        let operand = self.pending.operands[index].1;
         let value = match self.find_value(operand.name, hash(operand.name)) {
             Some(group) => group
                 .get(operand.number as usize)

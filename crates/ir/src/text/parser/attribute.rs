@@ -165,20 +165,19 @@ impl<'a> Parser<'a> {
         let number = self.number()?;
         let is_fraction = number.form == Form::Fraction;
         let ty = self.type_suffix(ty)?.unwrap_or(if is_fraction { Type::F64 } else { Type::I64 });
-        let kind = match self.scalar(ty) {
-            Some(Scalar::Float(format)) => AttrKind::Float(self.float_value(number, format)?),
+        match self.scalar(ty) {
+            Some(Scalar::Float(format)) => Ok(self.cx.float(self.float_value(number, format)?)),
             _ if is_fraction => {
-                return Err(self.error("a floating-point literal needs a floating-point type"));
+                Err(self.error("a floating-point literal needs a floating-point type"))
             }
             Some(Scalar::Int { width, signedness }) => {
-                AttrKind::Integer(self.int_value(number, width, signedness)?, ty)
+                Ok(self.cx.integer(ty, self.int_value(number, width, signedness)?))
             }
             None => {
                 let message = "an integer literal needs an integer or index type";
-                return Err(self.error_at_offset(number.offset, message));
+                Err(self.error_at_offset(number.offset, message))
             }
-        };
-        Ok(self.cx.attr(kind))
+        }
     }
 
     fn symbol_ref(&mut self) -> ParseResult<Attribute> {
