@@ -159,21 +159,6 @@ pub(crate) fn require_block(ir: &Ir, region: Region) -> Result<Block, Diagnostic
     region.only_block(ir).ok_or_else(wrong)
 }
 
-/// Moves the ops of `block` before `next` with `arguments` bound, drops its terminator, and returns
-/// what that yielded.
-pub(crate) fn inline_before(
-    b: &mut Builder,
-    block: Block,
-    next: Op,
-    arguments: impl IntoIterator<Item = Value>,
-) -> SmallVec<[Value; 4]> {
-    let terminator = terminator_of(b, block);
-    block.inline_at(b, InsertPoint::Before(next), arguments);
-    let yielded = terminator.operands(b).to_vec();
-    b.erase(terminator);
-    yielded
-}
-
 /// Replaces `op` by the contents of one of its blocks.
 pub(crate) fn replace_by_block(
     b: &mut Builder,
@@ -181,7 +166,7 @@ pub(crate) fn replace_by_block(
     block: Block,
     arguments: impl IntoIterator<Item = Value>,
 ) {
-    let yielded = inline_before(b, block, op, arguments);
+    let yielded = b.inline_block(block, InsertPoint::Before(op), arguments);
     b.replace(op, yielded);
 }
 

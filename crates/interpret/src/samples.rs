@@ -2,7 +2,7 @@
 
 use plica_ir::affine::Strides;
 use plica_ir::execute::{Buffer, Elements, Lifetime, Memory, Numbers, Stop};
-use plica_ir::number::{Float, FloatFormat, Int};
+use plica_ir::number::{Float, Int};
 use plica_ir::semantics::Datum;
 use plica_ir::{AttrKind, Context, DYNAMIC, Type};
 
@@ -99,10 +99,6 @@ fn from_bits(ty: Type, bits: Int) -> Datum {
     }
 }
 
-fn width_of(ty: Type) -> Option<u32> {
-    ty.int_or_index_width().or(ty.float_format().map(FloatFormat::width))
-}
-
 /// One argument. A memref is described, since each run needs its own.
 #[derive(Clone, Debug)]
 pub enum Sample {
@@ -173,7 +169,7 @@ impl Sampler {
 
     /// A value that is not poison and has no elements.
     pub fn scalar(&mut self, ty: Type) -> Option<Datum> {
-        let Some(width) = width_of(ty) else { return self.known(ty) };
+        let Some(width) = ty.bit_width() else { return self.known(ty) };
         if self.random.chance(20)
             && let Some(known) = self.known(ty)
         {
@@ -251,12 +247,12 @@ impl Sampler {
     pub(crate) fn all(&mut self, types: &[Type], limit: usize) -> Option<Vec<Vec<Sample>>> {
         let counts = types
             .iter()
-            .map(|&ty| width_of(ty).filter(|&it| it <= 16).map(|it| (1usize << it) + 1));
+            .map(|&ty| ty.bit_width().filter(|&it| it <= 16).map(|it| (1usize << it) + 1));
         let total = counts.into_iter().try_fold(1usize, |total, count| total.checked_mul(count?));
         total.filter(|&total| total <= limit)?;
         let mut rows = vec![Vec::new()];
         for &ty in types.iter().rev() {
-            let (width, mut values) = (width_of(ty)?, self.edges(ty).0.to_vec());
+            let (width, mut values) = (ty.bit_width()?, self.edges(ty).0.to_vec());
             let bits = |value: &Datum| match value {
                 Datum::Float(float) => Some(float.bits() as u64),
                 _ => value.as_int()?.to_u64(),

@@ -180,3 +180,8 @@ impl Fold for Dealloc {
         Cast::skip_in(cx, *self, 0)
     }
 }
+
+/// Whether `op` is an [`Alloc`] or an [`Alloca`].
+pub fn is_allocation(ir: &Ir, op: Op) -> bool {
+    op.is::<Alloc>(ir) || op.is::<Alloca>(ir)
+}

@@ -8,6 +8,7 @@ use plica_ir::*;
 use super::layout::*;
 use super::{Alloc, Alloca, Cast, Load, Reshape, SubView, View};
 use crate::arith::IndexCast;
+use crate::arith::constant_index;
 use crate::mixed::Mixed;
 use crate::structured::is_defined_outside;
 
@@ -202,4 +203,15 @@ fn use_static_metadata(op: ExtractStridedMetadata, b: &mut Builder) -> Option<()
     let is_usable = |&source: &Value| Strided::accepts(b, source.ty(b));
     let source = Cast::ranked_source(b, op.source(b)).filter(is_usable);
     source.map(|source| op.set_source(b, source)).or(outcome)
+}
+
+/// Creates the size of `buffer` along `axis`: a constant if its type has that, or else a [`Dim`].
+pub fn size(b: &mut Builder, buffer: Value, axis: usize) -> Value {
+    match buffer.ty(b).shape(b).map_or(DYNAMIC, |shape| shape[axis]) {
+        DYNAMIC => {
+            let axis = constant_index(b, axis as i64);
+            Op::from(Dim::create(b, buffer, axis)).result(b, 0)
+        }
+        size => constant_index(b, size),
+    }
 }

@@ -22,14 +22,14 @@ mod view;
 
 pub use access::{Copy, Load, Prefetch, Store};
 pub(crate) use access::{Hints, element_of, verify_indices};
-pub use allocate::{Alloc, Alloca, Dealloc, Realloc};
+pub use allocate::{Alloc, Alloca, Dealloc, Realloc, is_allocation};
 pub(crate) use atomic::verify_kind;
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub use cast::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
 pub use layout::{Layout, Strided};
-pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank};
+pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, size};
 use plica_ir::{Dialect, dialect};
 pub use regroup::{CollapseShape, ExpandShape};
 pub use reinterpret::ReinterpretCast;

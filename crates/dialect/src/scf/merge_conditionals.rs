@@ -1,12 +1,12 @@
 //! Patterns that make one `scf.if` of two.
 
-use plica_ir::{Block, Builder, Op, Region, Type, Value};
+use plica_ir::{Block, Builder, InsertPoint, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
 use super::conditional::negated;
 use super::{If, Yield};
 use crate::arith::{Select, constant_int};
-use crate::structured::{inline_before, is_bare, terminator_of};
+use crate::structured::{is_bare, terminator_of};
 
 /// Joins an `if` to the one just before it, if their conditions are equal or opposite.
 pub(super) fn merge_adjacent_ifs(op: If, b: &mut Builder) -> Option<()> {
@@ -44,7 +44,8 @@ fn append(b: &mut Builder, block: Block, region: Region) {
     let Some(terminator) = region.entry(b).map(|own| terminator_of(b, own)) else {
         return block.move_to(b, region, None);
     };
-    let (yielded, end) = (inline_before(b, block, terminator, []), terminator.operands(b).len());
+    let (yielded, end) =
+        (b.inline_block(block, InsertPoint::Before(terminator), []), terminator.operands(b).len());
     terminator.splice_operands(b, end..end, yielded);
 }
 
@@ -79,7 +80,7 @@ pub(super) fn merge_nested_ifs(op: If, b: &mut Builder) -> Option<()> {
     }
     op.set_condition(b, both);
     let terminator = terminator_of(b, outer_block).cast::<Yield>(b)?;
-    inline_before(b, inner.then_block(b), *inner, []);
+    b.inline_block(inner.then_block(b), InsertPoint::Before(*inner), []);
     terminator.set_values(b, alternatives.iter().map(|&(yes, _)| yes));
     b.erase(inner);
     Some(())

@@ -183,7 +183,7 @@ fn drop_short_dimensions(op: Parallel, b: &mut Builder) -> Option<()> {
         for (index, init) in inits.into_iter().enumerate() {
             let (combiner, value) =
                 (block_of(b, reduce.region(b, index)), reduce.operand(b, index));
-            results.extend(inline_before(b, combiner, *op, [init, value]));
+            results.extend(b.inline_block(combiner, InsertPoint::Before(*op), [init, value]));
         }
         b.erase(reduce);
         b.replace(op, results);

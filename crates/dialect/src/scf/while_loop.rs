@@ -225,7 +225,7 @@ fn move_if_into_body(op: While, b: &mut Builder) -> Option<()> {
         op.add_results(b, &[ty]);
     }
     let first = after.first_op(b)?;
-    let yielded = inline_before(b, then_block, first, []);
+    let yielded = b.inline_block(then_block, InsertPoint::Before(first), []);
     for (index, (value, argument)) in op.passed_on(b).into_iter().enumerate() {
         if let Some(position) = guard.outputs(b).position(|result| result == value) {
             test.set_operand(b, 1 + index, alternatives[position].1);

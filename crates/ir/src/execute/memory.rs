@@ -319,17 +319,13 @@ fn outside_allocation() -> Stop {
     Stop::undefined("the element is outside the allocation")
 }
 
-fn width_of(element: Type) -> Option<u32> {
-    element.int_or_index_width().or_else(|| Some(element.float_format()?.width()))
-}
-
 /// The cells of the allocation that hold the element at `position`.
 #[inline]
 fn cell_range(buffer: &Buffer, position: i64) -> Result<std::ops::Range<usize>, Stop> {
     let (first, count) = match buffer.reread {
         None => (position, 1),
         Some((start, element)) => {
-            let width = width_of(element);
+            let width = element.bit_width();
             let width =
                 width.ok_or_else(|| Stop::unsupported("only numbers can be read from bytes"))?;
             let count = width.div_ceil(8).next_power_of_two();
@@ -343,7 +339,7 @@ fn cell_range(buffer: &Buffer, position: i64) -> Result<std::ops::Range<usize>, 
 fn from_bytes(cells: &[Datum], element: Type) -> Option<Datum> {
     let byte = |cell: &Datum| cell.as_int()?.to_u64().map(|byte| byte as u8);
     let bytes: SmallVec<[u8; 16]> = cells.iter().map(byte).collect::<Option<_>>()?;
-    let bits = Int::from_le_bytes(bytes.len() as u32 * 8, &bytes).truncate(width_of(element)?);
+    let bits = Int::from_le_bytes(bytes.len() as u32 * 8, &bytes).truncate(element.bit_width()?);
     Some(match element.float_format() {
         Some(format) => Datum::Float(Float::from_int_bits(format, &bits)),
         None => Datum::Int(bits),

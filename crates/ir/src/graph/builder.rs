@@ -168,6 +168,25 @@ impl<'a> Builder<'a> {
         self.create(state).result(self, 0)
     }
 
+    /// Moves the ops of `block` to `point`, as [`Block::inline_at`] does. It erases the block's
+    /// terminator, and returns the operands that this had.
+    ///
+    /// # Panics
+    /// If the block is empty, or in another isolated op than `point`.
+    #[track_caller]
+    pub fn inline_block(
+        &mut self,
+        block: Block,
+        point: InsertPoint,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> SmallVec<[Value; 4]> {
+        let terminator = block.last_op(self).expect("the block has a terminator");
+        block.inline_at(self, point, arguments);
+        let yielded = terminator.operands(self).to_vec();
+        self.erase(terminator);
+        yielded
+    }
+
     /// Erases `op`; see [`Op::erase`].
     #[inline]
     #[track_caller]

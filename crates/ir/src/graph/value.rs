@@ -76,7 +76,8 @@ impl Value {
         self.defining_op(ir)?.cast(ir)
     }
 
-    /// The attribute that the value equals, if it is the result of a [`ConstantLike`] op.
+    /// The attribute that the value equals, if it is the result of a [`ConstantLike`](crate::ConstantLike)
+    /// op.
     #[inline(always)]
     #[track_caller]
     pub fn constant_attr(self, ir: &Ir) -> Option<Attribute> {

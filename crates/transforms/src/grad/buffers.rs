@@ -2,7 +2,7 @@
 
 use plica_dialect::arith::{constant_float, constant_index, constant_int};
 use plica_dialect::{memref, scf};
-use plica_ir::{Builder, DYNAMIC, Ir, MemRefType, Op, Type, TypeKind, Value};
+use plica_ir::{Builder, DYNAMIC, Ir, MemRefType, Type, TypeKind, Value};
 
 pub fn load(b: &mut Builder, buffer: Value, indices: &[Value]) -> Value {
     memref::Load::create(b, buffer, indices.iter().copied()).value(b)
@@ -12,30 +12,20 @@ pub fn store(b: &mut Builder, value: Value, buffer: Value, indices: &[Value]) {
     memref::Store::create(b, value, buffer, indices.iter().copied());
 }
 
-pub fn size(b: &mut Builder, buffer: Value, axis: usize) -> Value {
-    match buffer.ty(b).shape(b).map_or(DYNAMIC, |shape| shape[axis]) {
-        DYNAMIC => {
-            let axis = constant_index(b, axis as i64);
-            Op::from(memref::Dim::create(b, buffer, axis)).result(b, 0)
-        }
-        size => constant_index(b, size),
-    }
-}
-
 /// A new buffer with the sizes and elements of the ranked `buffer`, and the default layout.
 pub fn allocate_like(b: &mut Builder, buffer: Value) -> Value {
     let parts = buffer.ty(b).as_memref(b).expect("it is a buffer");
     let shape = parts.shape.unwrap_or_default().to_vec();
     let ty = b.context().ty(TypeKind::MemRef(MemRefType { layout: None, ..parts }));
     let dynamic = (0..shape.len()).filter(|&axis| shape[axis] == DYNAMIC);
-    let sizes: Vec<Value> = dynamic.map(|axis| size(b, buffer, axis)).collect();
+    let sizes: Vec<Value> = dynamic.map(|axis| memref::size(b, buffer, axis)).collect();
     memref::Alloc::create(b, sizes, [], ty).memref(b)
 }
 
 /// Creates loops over the ranked `buffer`, with a body that `fill` makes from the indices.
 pub fn for_each_element(b: &mut Builder, buffer: Value, fill: impl FnOnce(&mut Builder, &[Value])) {
     let rank = buffer.ty(b).shape(b).unwrap_or_default().len();
-    let sizes: Vec<Value> = (0..rank).map(|axis| size(b, buffer, axis)).collect();
+    let sizes: Vec<Value> = (0..rank).map(|axis| memref::size(b, buffer, axis)).collect();
     let (zero, one, point) = (constant_index(b, 0), constant_index(b, 1), b.point());
     let (b, mut indices) = (&mut b.at(point), Vec::new());
     for size in sizes {

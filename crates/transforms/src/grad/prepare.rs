@@ -146,9 +146,7 @@ fn open_scope(ir: &mut Ir, op: memref::AllocaScope) {
 /// Replaces `op` by the ops of its one block.
 fn replace_by_block(ir: &mut Ir, op: Op) {
     let block = block_of(ir, op, 0);
-    let (end, yielded) = (end_of(ir, block), end_of(ir, block).operands(ir).to_vec());
-    end.erase(ir);
-    block.inline_at(ir, InsertPoint::Before(op), []);
+    let yielded = Builder::before(ir, op).inline_block(block, InsertPoint::Before(op), []);
     op.replace(ir, yielded);
 }
 

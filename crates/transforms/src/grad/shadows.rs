@@ -6,6 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 use plica_dialect::arith::{AddI, constant_index};
 use plica_dialect::func::Return;
+use plica_dialect::memref::is_allocation;
 use plica_dialect::{memref, scf};
 use plica_ir::{Block, Builder, Diagnostic, InsertPoint, Ir, Location, Mapping, Op};
 use plica_ir::{Terminator, Type, Value};

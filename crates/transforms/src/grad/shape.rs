@@ -1,6 +1,7 @@
 //! The kinds of op and type that differentiation tells apart.
 
 use plica_dialect::func::Func;
+use plica_dialect::memref::is_allocation;
 use plica_dialect::stmt::{Gradient, WithGradient};
 use plica_dialect::{memref, scf};
 use plica_ir::interfaces::Derivative;
@@ -71,10 +72,6 @@ fn is_bookkeeping(ir: &Ir, op: Op) -> bool {
         || op.is::<memref::GetGlobal>(ir)
         || op.is::<memref::Prefetch>(ir)
         || op.is::<memref::Rank>(ir)
-}
-
-pub fn is_allocation(ir: &Ir, op: Op) -> bool {
-    op.is::<memref::Alloc>(ir) || op.is::<memref::Alloca>(ir)
 }
 
 /// Whether `op` gives the memory of its operands another name.

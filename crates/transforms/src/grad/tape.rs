@@ -6,7 +6,7 @@ use plica_dialect::arith::{AddI, CmpI, CmpIPredicate, SubI, constant_index};
 use plica_dialect::{memref, scf};
 use plica_ir::{Builder, DYNAMIC, Ir, Type, Value};
 
-use super::buffers::{buffer_type, load, size, store};
+use super::buffers::{buffer_type, load, store};
 
 const FIRST_CAPACITY: i64 = 64;
 
@@ -60,7 +60,7 @@ impl Stack {
     /// Creates what makes room for `height` values.
     fn reserve(self, b: &mut Builder, height: Value) {
         let buffer = load(b, self.values, &[]);
-        let capacity = size(b, buffer, 0);
+        let capacity = memref::size(b, buffer, 0);
         let is_full = CmpI::create(b, CmpIPredicate::Ugt, height, capacity).result(b);
         let block = scf::If::create(b, is_full, []).then_region(b).add_block(b, []);
         let (ty, b) = (buffer.ty(b), &mut b.at_end(block));

@@ -7,8 +7,6 @@ use plica_ir::{Block, Builder, DYNAMIC, InsertPoint, Ir, MemRefType, Op, TypeKin
 use plica_rewrite::conversion::{Conversion, Converted, Converter, Legality, Target};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
-use super::terminator;
-
 /// Turns the ops of `stmt` into those of `arith`, `memref` and `scf`. Hints are dropped.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LowerStmt;
@@ -61,11 +59,7 @@ fn drop_unbound(op: Unbound, c: &mut Converter) -> Converted {
 
 /// Moves the ops of `block` to the builder's place, and returns what it yielded.
 fn inline(b: &mut Builder, block: Block, arguments: &[Value]) -> Vec<Value> {
-    let (exit, point) = (terminator(b, block), b.point());
-    block.inline_at(b, point, arguments.iter().copied());
-    let yielded = exit.operands(b).collect();
-    b.erase(exit);
-    yielded
+    b.inline_block(block, b.point(), arguments.iter().copied()).into_vec()
 }
 
 fn open_scope(op: AttributeScope, c: &mut Converter) -> Converted {
@@ -110,16 +104,6 @@ fn load(b: &mut Builder, buffer: Value, indices: &[Value]) -> Value {
     memref::Load::create(b, buffer, indices.iter().copied()).value(b)
 }
 
-fn size(b: &mut Builder, buffer: Value, axis: usize) -> Value {
-    match buffer.ty(b).shape(b).map_or(DYNAMIC, |shape| shape[axis]) {
-        DYNAMIC => {
-            let axis = constant_index(b, axis as i64);
-            Op::from(memref::Dim::create(b, buffer, axis)).result(b, 0)
-        }
-        size => constant_index(b, size),
-    }
-}
-
 fn lower_reduce_to(op: ReduceTo, c: &mut Converter) -> Converted {
     let (kind, value, buffer) = (op.kind(c), op.value(c), op.memref(c));
     let indices = op.indices(c).to_vec();
@@ -142,15 +126,15 @@ fn lower_matmul(op: MatMul, c: &mut Converter) -> Converted {
     let rank = out.ty(c).shape(c).unwrap_or_default().len();
     let (zero, one, nothing) =
         (constant_index(c, 0), constant_index(c, 1), c.constant(nothing, ty));
-    let sizes: Vec<Value> = (0..rank).map(|axis| size(c, out, axis)).collect();
-    let depth = size(c, lhs, rank - 1);
+    let sizes: Vec<Value> = (0..rank).map(|axis| memref::size(c, out, axis)).collect();
+    let depth = memref::size(c, lhs, rank - 1);
 
     let (point, mut at) = (c.point(), Vec::new());
     let b = &mut c.at(point);
     for size in sizes {
         let each = scf::For::build(b, [zero, size, one], &[], |_, _, _| []);
         at.push(each.counter(b));
-        b.set_point(InsertPoint::Before(terminator(b, each.body_block(b))));
+        b.set_point(InsertPoint::Before(super::terminator(b, each.body_block(b))));
     }
     let sum = scf::For::build(b, [zero, depth, one], &[nothing], |b, k, sum| {
         let (mut left, mut right) = (at.clone(), at.clone());
@@ -176,7 +160,7 @@ fn lower_version(op: MarkVersion, c: &mut Converter) -> Converted {
     let ty = c.context().ty(TypeKind::MemRef(MemRefType { layout: None, ..parts }));
     let dynamic = parts.shape.unwrap_or_default().iter().enumerate().filter(|it| *it.1 == DYNAMIC);
     let axes: Vec<usize> = dynamic.map(|(axis, _)| axis).collect();
-    let sizes: Vec<Value> = axes.into_iter().map(|axis| size(c, buffer, axis)).collect();
+    let sizes: Vec<Value> = axes.into_iter().map(|axis| memref::size(c, buffer, axis)).collect();
 
     let is_local = loads.iter().all(|load| block.ancestor_of(c, **load).is_some());
     let copy = match block.terminator(c).filter(|_| is_local) {

@@ -67,11 +67,8 @@ pub fn inner_loop(ir: &Ir, outer: ForLoop) -> Option<ForLoop> {
 
 /// Moves the body of `looped` to before `place`, and returns what it yields.
 pub fn inline_body(ir: &mut Ir, looped: ForLoop, place: Op, arguments: &[Value]) -> Vec<Value> {
-    let terminator = looped.terminator(ir);
-    looped.body(ir).inline_at(ir, InsertPoint::Before(place), arguments.iter().copied());
-    let yielded = terminator.operands(ir).collect();
-    terminator.erase(ir);
-    yielded
+    let (body, b) = (looped.body(ir), &mut Builder::before(ir, place));
+    b.inline_block(body, b.point(), arguments.iter().copied()).into_vec()
 }
 
 /// Whether the values that `outer` carries go straight through `inner`.

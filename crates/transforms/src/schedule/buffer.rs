@@ -2,6 +2,7 @@
 
 use plica_analysis::dependence::{Element, Model, is_defined_in};
 use plica_analysis::sets::Budget;
+use plica_dialect::memref::is_allocation;
 use plica_dialect::{affine, memref};
 use plica_ir::affine::AffineExpr;
 use plica_ir::{Attribute, Builder, DYNAMIC, Ir, MemRefType, Op, Type, TypeKind, Value};
@@ -31,10 +32,6 @@ pub fn memref_like(ir: &Ir, shape: &[i64], like: Type) -> Type {
     let (element, memory_space) =
         like.as_memref(ir).map_or((like, None), |it| (it.element, it.memory_space));
     ir.ty(TypeKind::MemRef(MemRefType { shape: Some(shape), element, layout: None, memory_space }))
-}
-
-fn is_allocation(ir: &Ir, op: Op) -> bool {
-    op.is::<memref::Alloc>(ir) || op.is::<memref::Alloca>(ir)
 }
 
 pub fn is_affine_access(ir: &Ir, op: Op) -> bool {

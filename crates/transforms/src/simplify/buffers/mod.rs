@@ -9,7 +9,8 @@ pub use forward::{AffineScalrep, ForwardStores};
 use hashbrown::HashMap;
 pub use place::{HoistBuffers, PlaceBuffers, SinkBuffers};
 use plica_analysis::dependence::Element;
-use plica_dialect::memref::{Alloc, Alloca, AtomicRmw, Copy, Dealloc, Dim};
+use plica_dialect::memref::is_allocation;
+use plica_dialect::memref::{AtomicRmw, Copy, Dealloc, Dim};
 use plica_ir::interfaces::EffectKind;
 use plica_ir::{Block, Definition, Ir, Op, Value};
 pub use shrink::ShrinkBuffers;
@@ -19,10 +20,6 @@ pub use writes::RemoveWrites;
 const MOST_TRACKED: usize = 32;
 /// Blocks that are nested more deeply are left as they are.
 const MOST_DEPTH: usize = 32;
-
-fn is_allocation(ir: &Ir, op: Op) -> bool {
-    op.is::<Alloc>(ir) || op.is::<Alloca>(ir)
-}
 
 /// An allocation that never escapes: it and its views are only read, written, measured and freed.
 struct Private {
