@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -41,7 +41,7 @@ struct Rare {
 
 impl Loan {
     /// Has `worker`, which has no bodies, hold the loan while `work` runs.
-    fn during<R>(&mut self, worker: &mut Ir, work: impl FnOnce(&mut Ir) -> R) -> R {
+    fn during(&mut self, worker: &mut Ir, work: impl FnOnce(&mut Ir)) -> std::thread::Result<()> {
         if let Some((_, body)) = &mut self.body {
             body.warm();
             mem::swap(&mut worker.bodies.focus, body);
@@ -64,7 +64,7 @@ impl Loan {
         if header.is_some() || !worker.bodies.is_empty() {
             self.rare = Some(Box::new(Rare { nested: worker.bodies.drain().collect(), header }));
         }
-        result.unwrap_or_else(|panic| resume_unwind(panic))
+        result
     }
 }
 
@@ -93,23 +93,42 @@ impl Ir {
         worth_threads: bool,
         work: impl Fn(&mut Ir, J) -> R + Sync,
     ) -> Vec<R> {
-        let (mut loans, jobs): (Vec<_>, Vec<_>) =
-            jobs.into_iter().map(|(op, job)| (self.loan(op), job)).unzip();
-        let in_parallel = worth_threads && jobs.len() > 1 && self.registry().uses_threads();
+        let (ops, slots): (Vec<_>, Vec<_>) =
+            jobs.into_iter().map(|(op, job)| (op, Mutex::new((Some(job), None)))).unzip();
+        self.lend_each(&ops, worth_threads, &|ir, position| {
+            let (job, result) = &mut *slots[position].lock().expect("each job is run once");
+            *result = job.take().map(|job| work(ir, job));
+        });
+        slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
+    }
+
+    /// This is not generic, so that the machinery of threads is compiled once. If work panics, the
+    /// bodies come back all the same, and the panic of the first op goes on.
+    fn lend_each(
+        &mut self,
+        ops: &[Op],
+        worth_threads: bool,
+        work: &(dyn Fn(&mut Ir, usize) + Sync),
+    ) {
+        let mut loans: Vec<_> = ops.iter().map(|&op| self.loan(op)).collect();
+        let in_parallel = worth_threads && ops.len() > 1 && self.registry().uses_threads();
         let outer = Arc::new(mem::replace(self, Ir::new(&self.context.clone())));
         let worker = || Ir { outer: Some(Arc::clone(&outer)), ..Ir::new(&outer.context) };
-        let run = |ir: &mut Ir, (loan, job): (&mut Loan, J)| loan.during(ir, |ir| work(ir, job));
-        // The bodies come back even if the work panics.
-        let results = catch_unwind(AssertUnwindSafe(|| match in_parallel {
-            true => loans.par_iter_mut().zip(jobs).map_init(worker, run).collect(),
-            false => {
-                let mut ir = worker();
-                loans.iter_mut().zip(jobs).map(|job| run(&mut ir, job)).collect()
-            }
-        }));
+        let run = |ir: &mut Ir, (position, loan): (usize, &mut Loan)| {
+            loan.during(ir, |ir| work(ir, position)).err()
+        };
+        let first_panic = if in_parallel {
+            let outcomes = loans.par_iter_mut().enumerate().map_init(worker, run);
+            outcomes.reduce(|| None, Option::or)
+        } else {
+            let mut ir = worker();
+            loans.iter_mut().enumerate().map(|job| run(&mut ir, job)).fold(None, Option::or)
+        };
         *self = Arc::into_inner(outer).expect("a worker's `Ir` must not outlive its work");
         loans.into_iter().for_each(|loan| self.take_back(loan));
-        results.unwrap_or_else(|panic| resume_unwind(panic))
+        if let Some(panic) = first_panic {
+            resume_unwind(panic);
+        }
     }
 
     fn loan(&mut self, op: Op) -> Loan {

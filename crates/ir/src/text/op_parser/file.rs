@@ -65,9 +65,9 @@ impl Ir {
         let mut parser = OpParser::new(Parser::new(self, source), Sharing::new(in_parallel));
         let (module, setting) = parser.new_module();
         parser.inside(setting, OpParser::top_level)?;
-        let OpParser { mut ir, late_locations, .. } = parser;
+        let OpParser { text, mut ir, late_locations, .. } = parser;
         for (target, alias) in late_locations {
-            let location = source.resolve_location(&ir, alias)?;
+            let location = text.resolve_location(alias)?;
             match target {
                 Located::Op(op) => op.set_location(&mut ir, location),
                 Located::Argument(argument) => argument.set_location(&mut ir, location),

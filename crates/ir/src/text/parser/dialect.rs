@@ -79,7 +79,7 @@ impl<'a> Parser<'a> {
         let dot = name.iter().position(|&byte| byte == b'.');
         if dot.is_none() && !has_body {
             self.advance(token.len());
-            let Some(alias) = self.source.alias(token, start) else {
+            let Some(alias) = self.alias(token, start) else {
                 let message = format!("the alias `{}` is not defined above", excerpt(token));
                 return Err(self.error_after_previous(message));
             };
@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
                     let len = suffix_len(after);
                     index += len - usize::from(after[..after.len().min(len + 1)].ends_with(b"->"));
                     if text.get(index) != Some(&b'<')
-                        && let Some(alias) = self.source.alias(&text[token..index], start)
+                        && let Some(alias) = self.alias(&text[token..index], start)
                     {
                         body.extend_from_slice(&text[copied..token]);
                         self.spell_alias(&text[token..index], alias, &mut body)?;
@@ -225,7 +225,7 @@ impl<'a> Parser<'a> {
         let mut name = name.to_vec();
         if is_generated_alias(&name[1..]) {
             name.push(b'_');
-            while self.source.alias(&name, alias.offset).is_some() {
+            while self.alias(&name, alias.offset).is_some() {
                 name.push(b'_');
             }
         }

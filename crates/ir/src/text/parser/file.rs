@@ -23,7 +23,7 @@ impl Parser<'_> {
     fn alias_definition(&mut self) -> ParseResult<()> {
         let (start, rest) = (self.offset(), self.rest());
         let name = &rest[..1 + self.sigil_name(rest[0])?.len()];
-        if self.source.alias(name, start).is_some() {
+        if self.alias(name, start).is_some() {
             let message = format!("the alias `{}` is already defined", excerpt(name));
             return Err(self.error_at_offset(start, message));
         }
@@ -40,7 +40,7 @@ impl Parser<'_> {
         // Sizes are capped so that their sum over any one definition cannot wrap.
         let size = self.aliased_bytes.wrapping_sub(aliased_before) + (self.offset() - start);
         let size = size.min(u32::MAX as usize);
-        self.source.define_alias(name, Alias { value, offset: self.offset(), size });
+        self.define_alias(name, Alias { value, offset: self.offset(), size });
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::source::{Alias, Aliased};
-use super::{ParseResult, Parser, Source};
+use super::{ParseResult, Parser};
 use crate::text::bytes::{excerpt, suffix_len};
 use crate::{AttrKind, Context, Diagnostic, Location, LocationKind};
 
@@ -16,7 +16,7 @@ pub enum TrailingLocation<'a> {
     Deferred(DeferredLocation<'a>),
 }
 
-/// The use of a location alias before its definition, for [`Source::resolve_location`].
+/// The use of a location alias before its definition, for [`Parser::resolve_location`].
 #[derive(Clone, Copy, Debug)]
 pub struct DeferredLocation<'a> {
     alias: &'a [u8],
@@ -36,18 +36,12 @@ impl DeferredLocation<'_> {
     }
 }
 
-impl Source<'_> {
-    /// The location that an alias stands for, once the whole file is parsed.
-    pub(crate) fn resolve_location(
-        &self,
-        cx: &Context,
-        deferred: DeferredLocation,
-    ) -> ParseResult<Location> {
-        deferred.resolve(cx, self.alias(deferred.alias, usize::MAX))
-    }
-}
-
 impl<'a> Parser<'a> {
+    /// The location that an alias stands for, once the whole file is parsed.
+    pub(crate) fn resolve_location(&self, deferred: DeferredLocation) -> ParseResult<Location> {
+        deferred.resolve(self.cx, self.alias(deferred.alias, usize::MAX))
+    }
+
     /// Parses `loc(...)` if it is next. Only here may an alias come before its definition.
     #[inline(always)]
     pub(crate) fn trailing_location(&mut self) -> ParseResult<Option<TrailingLocation<'a>>> {
@@ -61,7 +55,7 @@ impl<'a> Parser<'a> {
                 let place = self.here();
                 let alias = &rest[..1 + self.sigil_name(b'#')?.len()];
                 let deferred = DeferredLocation { alias, place };
-                match self.source.alias(alias, usize::MAX) {
+                match self.alias(alias, usize::MAX) {
                     None => TrailingLocation::Deferred(deferred),
                     known => TrailingLocation::Known(deferred.resolve(self.cx, known)?),
                 }

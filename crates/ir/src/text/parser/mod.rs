@@ -11,6 +11,8 @@ mod location;
 mod source;
 mod types;
 
+use std::sync::{Arc, OnceLock};
+
 use hashbrown::HashMap;
 use memchr::{memchr_iter, memchr2, memmem, memrchr};
 
@@ -35,6 +37,7 @@ pub struct Parser<'a> {
     depth: usize,
     /// The total size of the aliases used so far, had they been written out.
     aliased_bytes: usize,
+    aliases: OnceLock<Arc<source::Aliases>>,
     known_types: Seen<'a, Type>,
     known_dictionaries: Seen<'a, Box<[NamedAttr]>>,
 }
@@ -67,6 +70,7 @@ impl<'a> Parser<'a> {
             at: source.first_token,
             depth: 0,
             aliased_bytes: 0,
+            aliases: OnceLock::new(),
             known_types: Seen::new(),
             known_dictionaries: Seen::new(),
         }

@@ -1,10 +1,13 @@
 //! One file, and the names that it defines.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
-use super::Mark;
+use super::{Mark, Parser};
+use crate::text::bytes::same;
+use crate::text::scoped_names::{ScopedNames, hash};
 use crate::text::{Metadata, ResourceGroup};
 use crate::{Attribute, Context, Resource, Type};
 
@@ -15,14 +18,17 @@ pub struct Source<'a> {
     /// The length of the texts before this one, which the offsets of aliases count too.
     earlier_bytes: usize,
     pub(super) first_token: Mark,
-    /// By name, with the sigil.
-    aliases: RwLock<HashMap<Box<[u8]>, Alias>>,
+    /// Each parser takes a share, so that a lookup needs no lock.
+    aliases: Mutex<Arc<Aliases>>,
     names: Mutex<Names>,
     /// The text that stands for an alias in an opaque body, by the alias's offset.
     pub(super) spellings: Mutex<HashMap<usize, Box<[u8]>>>,
     /// Set once an opaque body mentions a distinct attribute.
     pub(super) keeps_distinct_numbers: OnceLock<()>,
 }
+
+/// By name, with the sigil.
+pub(super) type Aliases = ScopedNames<(SmallVec<[u8; 16]>, Alias)>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Alias {
@@ -72,7 +78,7 @@ impl<'a> Source<'a> {
             text,
             earlier_bytes: 0,
             first_token,
-            aliases: RwLock::default(),
+            aliases: Mutex::default(),
             names: Mutex::default(),
             spellings: Mutex::default(),
             keeps_distinct_numbers: OnceLock::new(),
@@ -139,21 +145,25 @@ impl<'a> Source<'a> {
         self.names.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn aliases(&self) -> RwLockReadGuard<'_, HashMap<Box<[u8]>, Alias>> {
-        self.aliases.read().unwrap_or_else(PoisonError::into_inner)
+    fn aliases(&self) -> MutexGuard<'_, Arc<Aliases>> {
+        self.aliases.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
+impl Parser<'_> {
     /// The alias `name`, if it is defined before `offset`.
     pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
-        self.aliases()
-            .get(name)
-            .copied()
-            .filter(|alias| alias.offset <= offset.saturating_add(self.earlier_bytes))
+        let aliases = self.aliases.get_or_init(|| Arc::clone(&self.source.aliases()));
+        let alias = aliases[aliases.find(0, hash(name), |(known, _)| same(known, name))?].1;
+        (alias.offset <= offset.saturating_add(self.source.earlier_bytes)).then_some(alias)
     }
 
-    pub(super) fn define_alias(&self, name: &[u8], mut alias: Alias) {
-        alias.offset += self.earlier_bytes;
-        self.aliases.write().unwrap_or_else(PoisonError::into_inner).insert(name.into(), alias);
+    /// Defines an alias for this parser and for those that are made from now on.
+    pub(super) fn define_alias(&mut self, name: &[u8], mut alias: Alias) {
+        alias.offset += self.source.earlier_bytes;
+        self.aliases.take();
+        Arc::make_mut(&mut self.source.aliases())
+            .push(hash(name), (SmallVec::from_slice(name), alias));
     }
 }
 
