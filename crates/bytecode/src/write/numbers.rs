@@ -16,6 +16,7 @@ pub struct Numbers {
 
 impl Numbers {
     pub fn inside(ir: &Ir, op: Op) -> Self {
+        op.warm_body(ir);
         let size = op.body_size(ir);
         let mut numbers = Self {
             values: SideTable::with_capacity(size + size / 4),

@@ -58,7 +58,6 @@ impl Op {
     ///
     /// # Panics
     /// If the op does not have the shape that its declaration gives.
-    #[inline]
     #[track_caller]
     pub fn group_range(self, ir: &Ir, field: Field) -> Range<usize> {
         match self.try_group_range(ir, field) {
@@ -69,31 +68,35 @@ impl Op {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_group_range(self, ir: &Ir, field: Field) -> Option<Range<usize>> {
-        let def = self.def(ir)?;
+        let data = ir.op_data(self);
+        let def = data.name.info(ir)?.def();
         let (groups, sizes, index, total) = match field {
-            Field::Operand(index) => {
-                (def.operands, def.operand_sizes, index, self.operands(ir).len())
-            }
-            Field::Result(index) => (def.results, def.result_sizes, index, self.results(ir).len()),
+            Field::Operand(index) => (def.operands, def.operand_sizes, index, data.operands.len),
+            Field::Result(index) => (def.results, def.result_sizes, index, data.results.len),
             _ => return None,
         };
-        let (start, len) = if let Some(sizes) = sizes {
-            let mut sizes =
-                read_sizes(ir, self.properties(ir)[sizes as usize]?)?.map(|size| size as usize);
-            (sizes.by_ref().take(index as usize).sum(), sizes.next()?)
-        } else if let [ValueDef { arity: Arity::Many, .. }] = groups {
-            (0, total)
-        } else {
-            let shared = shared_size(groups, total)?;
-            let size = |group: &ValueDef| if group.arity == Arity::One { 1 } else { shared };
-            (
-                groups[..index as usize].iter().map(size).sum::<usize>(),
-                size(&groups[index as usize]),
-            )
-        };
-        Some(start..start + len)
+        let (index, total) = (index as usize, total as usize);
+        if let Some(sizes) = sizes {
+            return self.recorded_range(ir, sizes, index);
+        }
+        // Usually only the last group may have any length.
+        let singles = groups.iter().take_while(|group| group.arity == Arity::One).count();
+        if singles + 1 == groups.len() && total >= singles {
+            return Some(index..if index == singles { total } else { index + 1 });
+        }
+        let shared = shared_size(groups, total)?;
+        let size = |group: &ValueDef| if group.arity == Arity::One { 1 } else { shared };
+        let start = groups[..index].iter().map(size).sum();
+        Some(start..start + size(&groups[index]))
+    }
+
+    #[inline(never)]
+    fn recorded_range(self, ir: &Ir, attr: u8, index: usize) -> Option<Range<usize>> {
+        let mut sizes = read_sizes(ir, self.properties(ir)[attr as usize]?)?.map(|it| it as usize);
+        let start = sizes.by_ref().take(index).sum();
+        Some(start..start + sizes.next()?)
     }
 
     /// Where the group `field` starts, which takes no look at the op if only single values precede.

@@ -293,6 +293,12 @@ impl Op {
         self.inner_body(ir).map_or(0, |inner| ir.body(inner).ops.len())
     }
 
+    /// Brings what is inside an isolated op into the cache, ahead of a walk over all of it.
+    #[doc(hidden)]
+    pub fn warm_body(self, ir: &Ir) {
+        self.inner_body(ir).inspect(|&inner| ir.body(inner).warm());
+    }
+
     /// Whether the [`body_size`](Self::body_size) of `ops` adds up to `count`. It stops counting then.
     pub(crate) fn hold_at_least(ir: &Ir, ops: &[Op], count: usize) -> bool {
         let short_by = |missing: usize, op: &Op| missing.checked_sub(op.body_size(ir));

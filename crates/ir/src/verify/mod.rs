@@ -122,7 +122,7 @@ impl<'a> Verifier<'a> {
         let ir = self.ir;
         match task {
             Task::Unit(op) => {
-                op.inner_body(ir).inspect(|&inner| ir.body(inner).warm());
+                op.warm_body(ir);
                 self.outer_uses.push(std::mem::take(&mut self.uses));
                 self.tasks.push(Task::EndUnit(op));
                 declaration::check(op, ir)?;

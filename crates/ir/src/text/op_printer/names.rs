@@ -147,7 +147,7 @@ struct Namer<'a> {
 impl Names {
     /// Names what is in the regions of the isolated op `op`.
     pub fn inside(ir: &Ir, op: Op, body: BodyId, inherited: Inherited, flags: &PrintFlags) -> Self {
-        ir.body(body).warm();
+        op.warm_body(ir);
         let mut namer = Namer::new(ir, body, inherited, flags);
         op.regions(ir).for_each(|region| namer.schedule(op, Some(region)));
         namer.finish()

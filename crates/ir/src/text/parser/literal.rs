@@ -87,8 +87,26 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn integer<T: TryFrom<i128>>(&mut self) -> ParseResult<T> {
         let offset = self.offset();
-        T::try_from(self.wide_integer()?)
-            .map_err(|_| self.error_at_offset(offset, "this integer is out of range"))
+        let value = match self.short_integer() {
+            Some(value) => value.into(),
+            None => self.wide_integer()?,
+        };
+        T::try_from(value).map_err(|_| self.error_at_offset(offset, "this integer is out of range"))
+    }
+
+    /// Takes up to nine plain digits, as lines, columns and sizes are, if they are a whole number.
+    #[inline]
+    fn short_integer(&mut self) -> Option<u32> {
+        let mut value = 0_u32;
+        for (len, &byte) in self.rest().first_chunk::<10>()?.iter().enumerate() {
+            if !byte.is_ascii_digit() {
+                (len > 0 && !Class::NAME.has(byte)).then_some(())?;
+                self.advance(len);
+                return Some(value);
+            }
+            value = value.wrapping_mul(10).wrapping_add(u32::from(byte - b'0'));
+        }
+        None
     }
 
     fn wide_integer(&mut self) -> ParseResult<i128> {
