@@ -127,8 +127,8 @@ actions! {
         Action::new(move |m| {
             let (old, sizes) = (m.buffer(source)?.clone(), sizes.require(m, "the size")?);
             let memory = m.memory_mut();
-            let (kept, new) = (memory.read(&old)?, memory.allocate(&sizes, Lifetime::Heap)?);
-            memory.write(&new, kept)?;
+            let new = memory.allocate(&sizes, Lifetime::Heap)?;
+            memory.copy(&old, &new)?;
             memory.free(&old)?;
             m.set_all(&[result], [new.into()])
         })
@@ -182,13 +182,12 @@ actions! {
     Copy(op, ir, plan) {
         let (source, target) = (plan.slot(op.source(ir)), plan.slot(op.target(ir)));
         Action::new(move |m| {
-            let (source, target) = (m.buffer(source)?, m.buffer(target)?.clone());
+            let (source, target) = (m.buffer(source)?.clone(), m.buffer(target)?.clone());
             if source.sizes != target.sizes {
                 let (from, to) = (&source.sizes, &target.sizes);
                 return Err(Stop::undefined(format!("the sizes {from:?} and {to:?} differ")));
             }
-            let values = m.memory().read(source)?;
-            m.memory_mut().write(&target, values)
+            m.memory_mut().copy(&source, &target)
         })
     }
 

@@ -1,10 +1,12 @@
 //! Allocations, and the memrefs that look into them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use slotmap::{DefaultKey, SlotMap};
 use smallvec::{SmallVec, smallvec};
 
+use super::cells::Cells;
 use super::{Reason, Stop};
 use crate::number::{Float, Int};
 use crate::semantics::{Datum, Erased};
@@ -73,12 +75,22 @@ impl Buffer {
 
     /// Where each element is, row by row.
     pub fn positions(&self) -> impl Iterator<Item = i64> {
-        (0..self.element_count()).map(|mut rest| {
-            self.sizes.iter().zip(&self.strides).rfold(self.offset, |position, (&size, &stride)| {
-                let index = (rest % size as u64) as i64;
-                rest /= size as u64;
-                position.wrapping_add(index.wrapping_mul(stride))
-            })
+        let [length, step] = [&self.sizes, &self.strides].map(|it| it.last().copied().unwrap_or(1));
+        let (mut position, mut left_in_row) = (0i64, 0);
+        (0..self.element_count()).map(move |count| {
+            (position, left_in_row) = match left_in_row {
+                0 => (self.nth_position(count), length - 1),
+                _ => (position.wrapping_add(step), left_in_row - 1),
+            };
+            position
+        })
+    }
+
+    fn nth_position(&self, mut rest: u64) -> i64 {
+        self.sizes.iter().zip(&self.strides).rfold(self.offset, |position, (&size, &stride)| {
+            let index = (rest % size as u64) as i64;
+            rest /= size as u64;
+            position.wrapping_add(index.wrapping_mul(stride))
         })
     }
 }
@@ -110,7 +122,7 @@ pub enum Lifetime {
 
 #[derive(Clone)]
 struct Allocation {
-    cells: Vec<Datum>,
+    cells: Cells,
     lifetime: Lifetime,
     address: i64,
 }
@@ -180,11 +192,8 @@ impl Memory {
         };
         // One more than the elements, so that empty allocations are not free.
         self.reserve(count.saturating_add(1))?;
-        let mut cells = Vec::new();
-        cells
-            .try_reserve_exact(count)
-            .map_err(|_| Stop::new(Reason::Exhausted, "too much memory"))?;
-        cells.resize(count, Datum::Poison);
+        let cells =
+            Cells::new(count).ok_or_else(|| Stop::new(Reason::Exhausted, "too much memory"))?;
         let address = self.next_address;
         // A page for each element keeps allocations apart, however large their elements are.
         self.next_address = address.wrapping_add((count as i64 + 1).wrapping_mul(PAGE));
@@ -210,8 +219,9 @@ impl Memory {
     ) -> Result<Buffer, Stop> {
         let buffer = self.allocate(sizes, lifetime)?;
         if let Some(elements) = initial.downcast::<super::Elements>() {
-            let cells = self.allocations[buffer.allocation].cells.iter_mut();
-            cells.enumerate().for_each(|(position, cell)| *cell = elements.get(position).clone());
+            let cells = &mut self.allocations[buffer.allocation].cells;
+            (0..cells.len())
+                .for_each(|position| cells.set(position, elements.get(position).clone()));
         }
         self.global_positions.insert(op, self.globals.len());
         self.globals.push((op, buffer.clone(), initial));
@@ -268,10 +278,12 @@ impl Memory {
     #[inline]
     pub fn load(&self, buffer: &Buffer, position: i64) -> Result<Datum, Stop> {
         let cells = &self.allocation(buffer)?.cells;
-        let cells = cells.get(cell_range(buffer, position)?).ok_or_else(outside_allocation)?;
+        let range = cell_range(buffer, position, cells)?;
         Ok(match buffer.reread {
-            None => cells[0].clone(),
-            Some((_, element)) => from_bytes(cells, element).unwrap_or_default(),
+            None => cells.get(range.start),
+            Some((_, element)) => {
+                from_bytes(range.map(|at| cells.get(at)), element).unwrap_or_default()
+            }
         })
     }
 
@@ -282,23 +294,37 @@ impl Memory {
         if allocation.lifetime == Lifetime::Constant {
             return Err(Stop::undefined("the buffer is constant"));
         }
-        let cells = allocation.cells.get_mut(cell_range(buffer, position)?);
-        let cells = cells.ok_or_else(outside_allocation)?;
+        let range = cell_range(buffer, position, &allocation.cells)?;
         match buffer.reread {
-            None => cells[0] = value,
-            Some(_) => to_bytes(&value, cells),
+            None => allocation.cells.set(range.start, value),
+            Some(_) => to_bytes(&value, &mut allocation.cells, range),
         }
         Ok(())
     }
 
     /// Every element of `buffer`, row by row.
     pub fn read(&self, buffer: &Buffer) -> Result<Vec<Datum>, Stop> {
-        // A stride of zero makes a window larger than its allocation.
-        let cells = self.allocation(buffer)?.cells.len();
-        if buffer.element_count() > cells.max(self.room / size_of::<Datum>()) as u64 {
-            return Err(Stop::new(Reason::Exhausted, "too much memory"));
-        }
+        self.require_readable(buffer)?;
         buffer.positions().map(|position| self.load(buffer, position)).collect()
+    }
+
+    /// A stride of zero makes a window larger than its allocation.
+    fn require_readable(&self, buffer: &Buffer) -> Result<(), Stop> {
+        let cells = self.allocation(buffer)?.cells.len();
+        match buffer.element_count() > cells.max(self.room / size_of::<Datum>()) as u64 {
+            true => Err(Stop::new(Reason::Exhausted, "too much memory")),
+            false => Ok(()),
+        }
+    }
+
+    /// Changes the first elements of `target` to those of `source`, row by row. They may overlap.
+    pub fn copy(&mut self, source: &Buffer, target: &Buffer) -> Result<(), Stop> {
+        if source.allocation == target.allocation {
+            return self.read(source).and_then(|values| self.write(target, values));
+        }
+        self.require_readable(source)?;
+        let mut pairs = source.positions().zip(target.positions());
+        pairs.try_for_each(|(from, to)| self.store(target, to, self.load(source, from)?))
     }
 
     /// Changes the first elements of `buffer`, row by row.
@@ -321,7 +347,7 @@ fn outside_allocation() -> Stop {
 
 /// The cells of the allocation that hold the element at `position`.
 #[inline]
-fn cell_range(buffer: &Buffer, position: i64) -> Result<std::ops::Range<usize>, Stop> {
+fn cell_range(buffer: &Buffer, position: i64, cells: &Cells) -> Result<Range<usize>, Stop> {
     let (first, count) = match buffer.reread {
         None => (position, 1),
         Some((start, element)) => {
@@ -333,12 +359,12 @@ fn cell_range(buffer: &Buffer, position: i64) -> Result<std::ops::Range<usize>, 
         }
     };
     let first = usize::try_from(first).map_err(|_| outside_allocation())?;
-    Ok(first..first + count)
+    Some(first..first + count).filter(|it| it.end <= cells.len()).ok_or_else(outside_allocation)
 }
 
-fn from_bytes(cells: &[Datum], element: Type) -> Option<Datum> {
-    let byte = |cell: &Datum| cell.as_int()?.to_u64().map(|byte| byte as u8);
-    let bytes: SmallVec<[u8; 16]> = cells.iter().map(byte).collect::<Option<_>>()?;
+fn from_bytes(cells: impl Iterator<Item = Datum>, element: Type) -> Option<Datum> {
+    let byte = |cell: Datum| cell.as_int()?.to_u64().map(|byte| byte as u8);
+    let bytes: SmallVec<[u8; 16]> = cells.map(byte).collect::<Option<_>>()?;
     let bits = Int::from_le_bytes(bytes.len() as u32 * 8, &bytes).truncate(element.bit_width()?);
     Some(match element.float_format() {
         Some(format) => Datum::Float(Float::from_int_bits(format, &bits)),
@@ -346,14 +372,14 @@ fn from_bytes(cells: &[Datum], element: Type) -> Option<Datum> {
     })
 }
 
-fn to_bytes(value: &Datum, cells: &mut [Datum]) {
+fn to_bytes(value: &Datum, cells: &mut Cells, range: Range<usize>) {
     let bits = match value {
         Datum::Int(int) => int.clone(),
         Datum::Float(float) => float.to_int_bits(),
-        _ => return cells.fill(Datum::Poison),
+        _ => return range.for_each(|at| cells.set(at, Datum::Poison)),
     };
-    let bits = bits.zero_extend(cells.len() as u32 * 8);
-    for (shift, cell) in (0..).step_by(8).zip(cells) {
-        *cell = Datum::Int(bits.shr_unsigned(shift).truncate(8));
+    let bits = bits.zero_extend(range.len() as u32 * 8);
+    for (shift, at) in (0..).step_by(8).zip(range) {
+        cells.set(at, Datum::Int(bits.shr_unsigned(shift).truncate(8)));
     }
 }

@@ -33,6 +33,7 @@
 //! ```
 
 mod cast;
+mod cells;
 mod elements;
 mod memory;
 mod stop;
