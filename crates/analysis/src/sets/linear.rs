@@ -73,6 +73,13 @@ impl Linear {
 
     /// `a * self + b * other`.
     pub(super) fn combine(&self, a: i64, other: &Self, b: i64) -> Self {
+        if a == 1 && other.terms.is_empty() && !other.lost {
+            let offset = scaled(other.offset, b).and_then(|it| it.checked_add(self.offset));
+            return match offset.filter(|&offset| offset != i128::MIN && !self.lost) {
+                Some(offset) => Self { offset, ..self.clone() },
+                None => Self::lost(),
+            };
+        }
         let checked = || {
             let offset = scaled(self.offset, a)?.checked_add(scaled(other.offset, b)?)?;
             let (mut sum, mut left, mut right) =

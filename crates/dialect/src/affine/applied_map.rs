@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 use plica_ir::affine::{AffineExpr, AffineMap, Variable};
-use plica_ir::{Builder, Edit, Field, FoldContext, IndexValue, Ir, Op, OpState, Value};
+use plica_ir::{
+    Builder, ConstantLike, Edit, Field, FoldContext, IndexValue, Ir, Op, OpState, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::Role;
@@ -24,13 +26,16 @@ pub struct AppliedMap {
 /// The operands of a map that is being put together.
 #[derive(Default)]
 pub(super) struct Operands {
-    pub dims: SmallVec<[Value; 4]>,
-    pub symbols: SmallVec<[Value; 4]>,
+    pub dims: SmallVec<[Value; 8]>,
+    pub symbols: SmallVec<[Value; 8]>,
 }
 
 impl Operands {
     pub fn of(applied: &AppliedMap) -> Self {
-        Self { dims: applied.dims().into(), symbols: applied.symbols().into() }
+        Self {
+            dims: SmallVec::from_slice(applied.dims()),
+            symbols: SmallVec::from_slice(applied.symbols()),
+        }
     }
 
     /// Adds an operand, and returns the variable that stands for it.
@@ -53,10 +58,12 @@ impl Operands {
         self.symbols.extend_from_slice(other.symbols());
     }
 
-    pub fn apply(mut self, results: impl IntoIterator<Item = AffineExpr>) -> AppliedMap {
+    pub fn apply(self, results: impl IntoIterator<Item = AffineExpr>) -> AppliedMap {
         let map = AffineMap::new(self.dims.len() as u32, self.symbols.len() as u32, results);
-        self.dims.extend(self.symbols);
-        AppliedMap { map, operands: self.dims }
+        let mut operands = SmallVec::with_capacity(map.inputs());
+        operands.extend_from_slice(&self.dims);
+        operands.extend_from_slice(&self.symbols);
+        AppliedMap { map, operands }
     }
 }
 
@@ -101,22 +108,22 @@ impl AppliedMap {
     /// constants are written into the map, and no operand is unused or repeated.
     #[must_use]
     pub fn normalized(self, ir: &Ir, user: Op) -> Self {
-        let promoted = self.recast(Role::Symbol, &mut Role::Symbol.plain_test(ir, user));
+        let promoted = self.recast(Role::Symbol, |it| Role::Symbol.plainly_admits(ir, user, it));
         let demoted = promoted.as_ref().unwrap_or(&self);
-        let demoted = demoted.recast(Role::Dimension, &mut |it| is_only_dimension(ir, user, it));
+        let demoted = demoted.recast(Role::Dimension, |it| is_only_dimension(ir, user, it));
         demoted.filter(|it| it.map.is_well_formed()).or(promoted).unwrap_or(self).compacted(ir)
     }
 
     /// Gives `role` to the operands that have the other one and pass `test`, if there are any.
     /// They come last in it.
-    fn recast(&self, role: Role, test: &mut dyn FnMut(Value) -> bool) -> Option<Self> {
+    fn recast(&self, role: Role, test: impl Fn(Value) -> bool) -> Option<Self> {
         let dims = self.map.dims() as usize;
         let old_role = |index| if index < dims { Role::Dimension } else { Role::Symbol };
         let moves = |(index, &value)| old_role(index) != role && test(value);
-        let moved: SmallVec<[bool; 8]> = self.operands.iter().enumerate().map(moves).collect();
+        let moved: SmallVec<[bool; FEW]> = self.operands.iter().enumerate().map(moves).collect();
         moved.contains(&true).then_some(())?;
         let mut operands = Operands::default();
-        let mut variables: SmallVec<[AffineExpr; 8]> = smallvec![0.into(); moved.len()];
+        let mut variables: SmallVec<[AffineExpr; FEW]> = smallvec![0.into(); moved.len()];
         for is_moved in [false, true] {
             for index in (0..moved.len()).filter(|&index| moved[index] == is_moved) {
                 let role = if is_moved { role } else { old_role(index) };
@@ -127,10 +134,13 @@ impl AppliedMap {
     }
 
     /// Drops the operands that are unused, repeated, or constant symbols.
-    fn compacted(self, ir: &Ir) -> Self {
+    pub(super) fn compacted(self, ir: &Ir) -> Self {
         let (used, dims) = (self.map.used_inputs(), self.map.dims() as usize);
+        if !used.contains(&false) && are_distinct_variables(ir, &self.operands) {
+            return self;
+        }
         let (mut operands, mut firsts) = (Operands::default(), HashMap::new());
-        let mut variables = SmallVec::<[AffineExpr; 8]>::new();
+        let mut variables = SmallVec::<[AffineExpr; FEW]>::new();
         for (index, &value) in self.operands.iter().enumerate() {
             let (role, start) =
                 if index < dims { (Role::Dimension, 0) } else { (Role::Symbol, dims) };
@@ -160,6 +170,14 @@ impl AppliedMap {
         let new = |variable: Variable| variables[variable.operand_index(self.map.dims())].clone();
         operands.apply(self.map.results().iter().map(|expr| expr.substitute(new)))
     }
+}
+
+/// Whether `values` are few, and none is a constant or is repeated.
+fn are_distinct_variables(ir: &Ir, values: &[Value]) -> bool {
+    let is_new = |(index, value): (usize, &Value)| {
+        value.constant_attr(ir).is_none() && !values[..index].contains(value)
+    };
+    values.len() <= FEW && values.iter().enumerate().all(is_new)
 }
 
 /// The map from no inputs to `value`.
@@ -220,24 +238,30 @@ impl MapFields {
         if map.inputs() > FEW || !map.results().iter().all(AffineExpr::is_standard_sum) {
             return false;
         }
-        let operands: SmallVec<[Value; FEW]> = op.group(ir, self.1).collect();
-        let is_needed = |(index, value): (usize, &Value)| {
-            !operands[..index].contains(value)
-                && !value.defining_op(ir).is_some_and(|it| is_composable(ir, it))
-                && value.constant_attr(ir).is_none()
+        let (dims, operands) = (map.dims() as usize, op.group(ir, self.1));
+        let stays = |(index, value): (usize, Value)| {
+            let is_written_in = |it: Op| is_composable(ir, it) || it.has_trait::<ConstantLike>(ir);
+            !value.defining_op(ir).is_some_and(is_written_in)
+                && !operands.clone().take(index).any(|earlier| earlier == value)
+                && match index < dims {
+                    true => !Role::Symbol.plainly_admits(ir, op, value),
+                    false => !is_only_dimension(ir, op, value),
+                }
         };
-        let (dims, symbols) = operands.split_at(map.dims() as usize);
-        operands.iter().enumerate().all(is_needed)
-            && !map.used_inputs().contains(&false)
-            && !dims.iter().copied().any(Role::Symbol.plain_test(ir, op))
-            && !symbols.iter().any(|&value| is_only_dimension(ir, op, value))
+        let is_each_used = || match map.results() {
+            [only] if only.depth() == 0 => {
+                map.inputs() == usize::from(only.as_variable().is_some())
+            }
+            _ => !map.used_inputs().contains(&false),
+        };
+        operands.clone().enumerate().all(stays) && is_each_used()
     }
 
     /// Composes and simplifies the map of `op`.
     pub fn simplify(self, b: &mut Builder, op: Op) -> Option<()> {
         (!self.is_settled(b, op)).then_some(())?;
         self.rewrite(b, op, |ir, map| {
-            Some(map.composed(ir, op).normalized(ir, op).simplified_by_counters(ir))
+            Some(map.composed(ir, op).compacted(ir).simplified_by_counters(ir))
         })
     }
 }

@@ -14,7 +14,7 @@ pub(super) const MAX_SIZE: u32 = 512;
 const MAX_DEPTH: u32 = 64;
 /// A map with more definitions behind it than this is left alone, as they may form a cycle.
 const MAX_STEPS: usize = 1024;
-/// So is one at the end of a longer chain, which every link's users would otherwise follow again.
+/// So is one at the end of a longer chain of sums, which the users of each link would follow again.
 /// Canonicalizing shortens a chain from its start, and so gets to all of it.
 const MAX_LINKS: usize = 32;
 
@@ -32,6 +32,10 @@ fn is_worth_composing(ir: &Ir, operands: &[Value]) -> bool {
             return links > 0 && level.is_empty();
         }
         for op in std::mem::take(&mut level) {
+            // Such a link makes the expression grow, which soon ends the composition.
+            if op.cast::<Apply>(ir).is_some_and(|it| !it.map(ir).results()[0].is_standard_sum()) {
+                continue;
+            }
             for next in op.operands(ir).filter_map(source) {
                 if !level.iter().rev().take(8).any(|&known| known == next) {
                     level.push(next);
@@ -56,7 +60,7 @@ impl AppliedMap {
         let applied = inlined
             .filter(|inlined| inlined.map.is_well_formed())
             .unwrap_or_else(|| self.normalized(ir, user));
-        if applied.map.results().iter().all(AffineExpr::is_standard_sum) {
+        if applied.map.results().iter().all(AffineExpr::is_plainly_simplified) {
             return applied;
         }
         let simplify = |expr: &AffineExpr| {

@@ -206,7 +206,7 @@ impl Bound {
         };
         if map.results().len() == 1
             && self.fields.is_settled(cx, op)
-            && op.group(cx, self.fields.1).all(varies)
+            && (map.dims() == 0 || op.group(cx, self.fields.1).all(varies))
         {
             return None;
         }
@@ -217,10 +217,10 @@ impl Bound {
         let (new, extremum) = (old.clone(), self.extremum);
         let new = match extremum {
             Extremum::Max => {
-                new.composed(cx, op).normalized(cx, op).without_outdone_results(cx, extremum)
+                new.composed(cx, op).compacted(cx).without_outdone_results(cx, extremum)
             }
             Extremum::Min => {
-                new.without_outdone_results(cx, extremum).composed(cx, op).normalized(cx, op)
+                new.without_outdone_results(cx, extremum).composed(cx, op).compacted(cx)
             }
         };
         let mut results = new.map.results().to_vec();
@@ -285,7 +285,12 @@ impl Verify for For {
     fn verify_regions(self, ir: &Ir) -> Result<(), Diagnostic> {
         LOWER.verify(ir, *self)?;
         UPPER.verify(ir, *self)?;
-        self.verify_region_edges(ir)
+        let block = self.body_block(ir);
+        let carries_nothing = self.results(ir).is_empty()
+            && self.inits(ir).is_empty()
+            && block.arguments(ir).len() == 1
+            && block.last_op(ir).is_some_and(|exit| exit.operands(ir).is_empty());
+        if carries_nothing { Ok(()) } else { self.verify_region_edges(ir) }
     }
 }
 

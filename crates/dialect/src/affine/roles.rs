@@ -1,7 +1,5 @@
 //! Which values may be the dimensions and the symbols of a map.
 
-use std::cell::OnceCell;
-
 use hashbrown::HashSet;
 use plica_ir::affine::AffineMap;
 use plica_ir::*;
@@ -27,19 +25,24 @@ impl Role {
         Search::new(ir, user, Mode::Certain).holds(self, value)
     }
 
-    /// A test like [`admits`](Self::admits) that gives up on a long chain of definitions.
-    pub(super) fn plain_test(self, ir: &Ir, user: Op) -> impl FnMut(Value) -> bool {
-        let mut search = Search::new(ir, user, Mode::Quick);
-        move |value| {
-            search.restart();
-            search.holds(self, value)
+    /// Like [`admits`](Self::admits), but gives up on a long chain of definitions.
+    pub(super) fn plainly_admits(self, ir: &Ir, user: Op, value: Value) -> bool {
+        match is_counter(ir, value) && !ir.registry().has_open_affine_scopes() {
+            true => self == Self::Dimension,
+            false => Search::new(ir, user, Mode::Quick).holds(self, value),
         }
     }
 
     /// Checks that each of `operands` may have the role.
     pub(super) fn verify(self, ir: &Ir, op: Op, operands: Values) -> Result<(), Diagnostic> {
-        let mut search = Search::new(ir, op, Mode::Trusting);
-        let Some(wrong) = operands.into_iter().find(|&value| !search.holds(self, value)) else {
+        let mut search = None;
+        let mut fits = |&value: &Value| {
+            self == Self::Dimension && is_counter(ir, value) && value.ty(ir).is_index()
+                || search
+                    .get_or_insert_with(|| Search::new(ir, op, Mode::Trusting))
+                    .holds(self, value)
+        };
+        let Some(wrong) = operands.into_iter().find(|value| !fits(value)) else {
             return Ok(());
         };
         let message = match self {
@@ -130,24 +133,15 @@ struct Search<'a> {
     /// Filled only after [`Self::UNRECORDED_STEPS`], so that a short search allocates nothing.
     seen: HashSet<(Role, Value)>,
     steps: usize,
-    /// Whether the scope of the user lets it see values from outside.
-    is_scope_open: OnceCell<bool>,
 }
 
 impl<'a> Search<'a> {
     const UNRECORDED_STEPS: usize = 32;
     const QUICK_STEPS: usize = 128;
-    const QUICK_LEVELS: usize = 32;
 
     fn new(ir: &'a Ir, user: Op, mode: Mode) -> Self {
-        let (pending, seen, is_scope_open) = Default::default();
-        Self { ir, user, mode, pending, seen, steps: 0, is_scope_open }
-    }
-
-    fn restart(&mut self) {
-        self.pending.clear();
-        self.seen.clear();
-        self.steps = 0;
+        let (pending, seen) = Default::default();
+        Self { ir, user, mode, pending, seen, steps: 0 }
     }
 
     fn holds(&mut self, role: Role, value: Value) -> bool {
@@ -245,15 +239,11 @@ impl<'a> Search<'a> {
     }
 
     fn is_outside_scope(&self, value: Value) -> bool {
-        let levels = if self.mode == Mode::Quick { Self::QUICK_LEVELS } else { usize::MAX };
-        let (ir, around) = (self.ir, || self.user.ancestors(self.ir).take(levels));
-        let is_open = || {
-            let scope = around().find(|&op| self.is_scope(op));
-            scope.is_some_and(|scope| scope.inner_body(ir).is_none())
-        };
-        *self.is_scope_open.get_or_init(is_open) && {
+        let (ir, registry) = (self.ir, self.ir.registry());
+        let trusts_unknown = self.mode == Mode::Trusting && registry.allows_unregistered();
+        (trusts_unknown || registry.has_open_affine_scopes()) && {
             let owner = value.block(ir).map(|block| block.parent(ir));
-            around().take_while(|&op| Some(op) != owner).any(|op| self.is_scope(op))
+            self.user.ancestors(ir).take_while(|&op| Some(op) != owner).any(|op| self.is_scope(op))
         }
     }
 

@@ -55,6 +55,12 @@ impl AffineExpr {
     }
 
     fn linear_bounds(&self, of: &impl Fn(Variable) -> Bounds) -> Option<Bounds> {
+        // No term of such a sum cancels, so one without limits decides.
+        if self.is_standard_sum()
+            && self.last_variable().is_some_and(|it| of(it) == Bounds::default())
+        {
+            return None;
+        }
         let form = Flattener::default().flatten(self)?;
         let start = Bounds::between(form.constant, form.constant);
         form.terms.iter().try_fold(start, |sum, &(column, coefficient)| match column {

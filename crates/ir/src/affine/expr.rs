@@ -164,15 +164,20 @@ impl AffineExpr {
 
     /// Whether this term may come after the last one of `sum`, in a standard sum.
     pub(super) fn may_follow(&self, sum: &Self) -> bool {
-        let variable = |term: &Self| {
-            let factor = term.operands_of(AffineOp::Mul).map_or(term, |(factor, _)| factor);
-            factor.as_variable().filter(|_| term.is_standard_sum())
-        };
-        let last = sum.operands_of(AffineOp::Add).map_or(sum, |(_, last)| last);
-        variable(last).is_some_and(|last| match self.as_constant() {
+        sum.last_variable().is_some_and(|last| match self.as_constant() {
             Some(constant) => constant != 0,
-            None => variable(self) > Some(last),
+            None => self.term_variable() > Some(last),
         })
+    }
+
+    /// The variable that the last term of a sum is a multiple of.
+    pub(super) fn last_variable(&self) -> Option<Variable> {
+        self.operands_of(AffineOp::Add).map_or(self, |(_, last)| last).term_variable()
+    }
+
+    fn term_variable(&self) -> Option<Variable> {
+        let factor = self.operands_of(AffineOp::Mul).map_or(self, |(factor, _)| factor);
+        factor.as_variable().filter(|_| self.is_standard_sum())
     }
 
     /// The root of the expression.

@@ -2,7 +2,7 @@
 
 use super::AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
 use super::flatten::size_limit;
-use super::{AffineExpr, AffineKind, AffineOp, Column, Flattener, Variable};
+use super::{AffineExpr, AffineKind, AffineOp, Column, Flattener, Variable, gcd};
 
 impl AffineExpr {
     /// Collects like terms, cancels common factors and puts the terms in a standard order.
@@ -10,7 +10,7 @@ impl AffineExpr {
     ///
     /// A symbol that divides is taken to be positive, as MLIR's language requires.
     pub fn simplify(&self) -> Self {
-        if self.is_standard_sum() {
+        if self.is_plainly_simplified() {
             return self.clone();
         }
         let expr = if self.is_pure_affine() { self.clone() } else { cancel_symbols(self) };
@@ -27,6 +27,22 @@ impl AffineExpr {
             simplified = flattener.to_expr(&form);
         }
         if simplified.size() > size_limit(&expr) { expr } else { simplified }
+    }
+
+    /// Whether it takes no work to see that [simplifying](Self::simplify) would change nothing: the
+    /// expression is a standard sum, or a division of one in lowest terms.
+    pub fn is_plainly_simplified(&self) -> bool {
+        let AffineKind::Binary(op @ (FloorDiv | CeilDiv | Mod), sum, divisor) = self.kind() else {
+            return self.is_standard_sum();
+        };
+        let is_coprime =
+            |it: i64| it > 1 && gcd(sum.largest_known_divisor(), it.unsigned_abs()) == 1;
+        // A constant in the dividend keeps a flattened remainder from being put together again.
+        let is_kept = op != Mod || sum.last_variable().is_some();
+        sum.is_standard_sum()
+            && sum.as_constant().is_none()
+            && is_kept
+            && divisor.as_constant().is_some_and(is_coprime)
     }
 }
 

@@ -81,6 +81,25 @@ fn simplification_keeps_semi_affine_values() {
 }
 
 #[test]
+fn what_is_plainly_simplified_comes_out_of_its_linear_form_as_it_is() {
+    let terms = [d(0), d(0) * 4, d(1) * -1, d(1) * 6, s(0), s(0) * 2, 3.into(), 8.into(), 0.into()];
+    let mut plain = 0;
+    for pick in 0..terms.len().pow(3) {
+        let sum: AffineExpr = [1, 9, 81].map(|at| terms[pick / at % 9].clone()).into_iter().sum();
+        let divisions = [2, 4, 6].map(|by| [sum.floor_div(by), sum.ceil_div(by), sum.modulo(by)]);
+        for expr in
+            divisions.as_flattened().iter().chain([&sum]).filter(|it| it.is_plainly_simplified())
+        {
+            let mut flattener = Flattener::default();
+            let form = flattener.flatten(expr).unwrap();
+            assert_eq!(flattener.to_expr(&form).to_string(), expr.to_string());
+            plain += usize::from(expr.divides());
+        }
+    }
+    assert!(plain > 1000, "{plain}");
+}
+
+#[test]
 fn locals_describe_their_quotients() {
     let mut flattener = Flattener::default();
     let form = flattener.flatten(&(d(0).ceil_div(4) * 2 + d(0).ceil_div(4) + 1)).unwrap();

@@ -18,8 +18,8 @@ pub use slots::Slots;
 
 use crate::uniquer::Uniquer;
 use crate::{
-    AttrKind, Attribute, Context, DeclaredAttr, DeclaredType, Limits, Op, OpDef, OpType, ParamDef,
-    Type, TypeKind,
+    AffineScope, AttrKind, Attribute, Context, DeclaredAttr, DeclaredType, IsolatedFromAbove,
+    Limits, Op, OpDef, OpType, ParamDef, Type, TypeKind,
 };
 
 /// The dialects and settings of a [`Context`] that is yet to be made.
@@ -36,6 +36,8 @@ pub struct Registry {
     attrs: HashMap<&'static [u8], &'static ParamDef>,
     attr_list: Vec<&'static ParamDef>,
     param_slots: HashMap<usize, Slots>,
+    /// Whether some op is an [`AffineScope`] without being isolated from above.
+    has_open_scopes: bool,
     allows_unregistered: bool,
     uses_threads: bool,
     limits: Limits,
@@ -65,6 +67,7 @@ impl Registry {
             attrs: HashMap::new(),
             attr_list: Vec::new(),
             param_slots: HashMap::new(),
+            has_open_scopes: false,
             allows_unregistered: false,
             uses_threads: true,
             limits: Limits::default(),
@@ -92,7 +95,10 @@ impl Registry {
             let index = self.op_names.get_or_intern(def.name).to_usize();
             assert!(index == self.ops.len(), "the op '{}' is registered twice", def.name);
             self.op_by_def.insert(address(def), OpName::registered(index));
-            self.ops.push(OpInfo::new(def, self.dialects.len()));
+            let info = OpInfo::new(def, self.dialects.len());
+            self.has_open_scopes |=
+                info.has_trait::<AffineScope>() && !info.has_trait::<IsolatedFromAbove>();
+            self.ops.push(info);
         }
         for (table, defs) in [(&mut self.types, &dialect.types), (&mut self.attrs, &dialect.attrs)]
         {
@@ -248,6 +254,12 @@ impl Registry {
     #[inline]
     pub fn allows_unregistered(&self) -> bool {
         self.allows_unregistered
+    }
+
+    /// Whether the regions of some registered [`AffineScope`] can use values from outside.
+    #[inline]
+    pub fn has_open_affine_scopes(&self) -> bool {
+        self.has_open_scopes
     }
 
     /// Whether large inputs are shared out among threads.

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use plica_driver::Progress;
 use plica_interpret::Random;
 use plica_ir::*;
-use plica_rewrite::PatternSet;
+use plica_rewrite::{PatternSet, Rule};
 
 use super::cases::{Part, extract, fingerprint, generalized};
 use super::shrink::{Failure, bits};
@@ -21,6 +21,8 @@ pub struct Search<'a> {
     maker: Maker,
     examples: &'a [Op],
     report: Report,
+    /// Where each rule is in the report.
+    positions: HashMap<Rule, usize>,
 }
 
 /// The cases on which one rule did one kind of thing.
@@ -93,7 +95,16 @@ impl<'a> Search<'a> {
         examples: &'a [Op],
         report: Report,
     ) -> Self {
-        Self { maker: Maker::new(&mut ir, examples), ir, settings, patterns, examples, report }
+        let positions = report.rules.iter().map(|it| it.rule).zip(0..).collect();
+        Self {
+            maker: Maker::new(&mut ir, examples),
+            ir,
+            settings,
+            patterns,
+            examples,
+            report,
+            positions,
+        }
     }
 
     pub fn run(mut self) -> Report {
@@ -197,9 +208,7 @@ impl<'a> Search<'a> {
         let (ir, sampler, effort) = (&mut self.ir, &mut self.maker.sampler, self.settings.effort);
         let (mut spare, mut sweeps) = (None, 0);
         for (rule, rewrite) in Rewrite::all(ir, &self.patterns, case) {
-            let Some(index) = self.report.rules.iter().position(|it| it.rule == rule) else {
-                continue;
-            };
+            let Some(&index) = self.positions.get(&rule) else { continue };
             let (failures, narrowest) =
                 findings.failures.get(&index).copied().unwrap_or((0, u32::MAX));
             let is_settled =
