@@ -235,6 +235,7 @@ impl<'a> Cloner<'a> {
             let operands = super::edit::collect(old.operands(ir).map(|value| mapping.value(value)));
             let successors: SmallVec<[_; 2]> =
                 old.successors(ir).map(|block| mapping.block(block)).collect();
+            ir.assert_usable(new.body, &operands);
             ir.connect(new, &operands, &successors);
         }
     }

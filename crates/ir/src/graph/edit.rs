@@ -71,6 +71,7 @@ impl Ir {
     #[track_caller]
     pub fn create(&mut self, point: InsertPoint, state: &OpState) -> Op {
         let place = self.place(point);
+        self.assert_usable(place.body, &state.operands);
         let op = self.create_unconnected(place, state);
         self.connect(op, &state.operands, &state.successors);
         op
@@ -118,14 +119,20 @@ impl Ir {
         op
     }
 
-    /// Gives operands and successors to an op that has none.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn assert_usable(&mut self, body: BodyId, operands: &[Value]) {
+        let body = self.body_mut(body);
+        for &value in operands {
+            body.index_for_use(value);
+        }
+    }
+
+    /// Gives [usable](Self::assert_usable) operands and successors to an op that has none.
     #[inline(always)]
     #[track_caller]
     pub(super) fn connect(&mut self, op: Op, operands: &[Value], successors: &[Block]) {
         let body = self.body_mut(op.body);
-        for &value in operands {
-            body.index_for_use(value);
-        }
         body.add_operands(op.key(), operands.iter().map(|value| value.index()));
         if !successors.is_empty() {
             self.connect_successors(op, successors);

@@ -1,5 +1,10 @@
 //! Erasing ops and blocks, without recursion.
 
+use std::cell::OnceCell;
+
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
 use crate::storage::{END, Span};
 use crate::{Block, Change, Ir, Op, Region, Walker};
 
@@ -7,7 +12,7 @@ impl Op {
     /// Erases the op with everything in it.
     ///
     /// # Panics
-    /// If another op, outside this one, uses a result.
+    /// If another op, outside this one, uses a result, or refers to a value or a block inside.
     #[track_caller]
     pub fn erase(self, ir: &mut Ir) {
         let (data, body) = ir.op_in_body(self);
@@ -21,6 +26,13 @@ impl Op {
     #[track_caller]
     fn erase_with_regions(self, ir: &mut Ir) {
         self.assert_unused(ir, "be erased");
+        if self.inner_body(ir).is_none() {
+            let blocks = self.regions(ir).flat_map(|region| region.blocks(ir));
+            if let Some(user) = outside_user(ir, blocks) {
+                let (name, user) = (self.name(ir), user.name(ir));
+                panic!("'{name}' cannot be erased while '{user}' refers to something in it");
+            }
+        }
         let mut regions = Vec::new();
         ir.free_op(self, &mut regions);
         ir.free_regions(regions);
@@ -80,21 +92,8 @@ impl Block {
     /// If a block that stays branches to one of them or uses one of their values.
     #[track_caller]
     pub fn erase_all(ir: &mut Ir, blocks: &[Block]) {
-        let doomed: hashbrown::HashSet<Block> = blocks.iter().copied().collect();
-        for &block in blocks {
-            let values = block.arguments(ir).chain(block.ops(ir).flat_map(|op| op.results(ir)));
-            let users =
-                values.flat_map(|value| value.users(ir)).chain(block.edges(ir).map(|edge| edge.op));
-            for user in users {
-                let mut homes =
-                    std::iter::once(user).chain(user.ancestors(ir)).filter_map(|op| op.block(ir));
-                let goes_too = homes.any(|home| doomed.contains(&home));
-                assert!(
-                    goes_too,
-                    "a block cannot be erased while '{}' refers to it",
-                    user.name(ir)
-                );
-            }
+        if let Some(user) = outside_user(ir, blocks.iter().copied()) {
+            panic!("a block cannot be erased while '{}' refers to it", user.name(ir));
         }
         let mut regions = Vec::new();
         for &block in blocks {
@@ -108,12 +107,42 @@ impl Block {
 
 impl Region {
     /// Erases every block of the region.
+    ///
+    /// # Panics
+    /// If an op outside it refers to a value or a block inside.
     #[track_caller]
     pub fn clear(self, ir: &mut Ir) {
+        if let Some(user) = outside_user(ir, self.blocks(ir)) {
+            panic!(
+                "a region cannot be cleared while '{}' refers to something in it",
+                user.name(ir)
+            );
+        }
         let mut regions = Vec::new();
         ir.free_blocks(self, &mut regions);
         ir.free_regions(regions);
     }
+}
+
+/// An op outside `blocks` that refers to one of them, or to a block or a value in them.
+#[track_caller]
+fn outside_user(ir: &Ir, blocks: impl Iterator<Item = Block>) -> Option<Op> {
+    let (mut blocks, mut done): (SmallVec<[Block; 4]>, _) = (blocks.collect(), 0);
+    while let Some(&block) = blocks.get(done) {
+        // Nothing can refer into an isolated op.
+        for op in block.ops(ir).filter(|op| op.has_regions(ir) && op.inner_body(ir).is_none()) {
+            blocks.extend(op.regions(ir).flat_map(|region| region.blocks(ir)));
+        }
+        done += 1;
+    }
+    let inside = OnceCell::<HashSet<Block>>::new();
+    let is_inside =
+        |it: Block| inside.get_or_init(|| blocks.iter().copied().collect()).contains(&it);
+    blocks.iter().find_map(|&block| {
+        let values = block.arguments(ir).chain(block.ops(ir).flat_map(|op| op.results(ir)));
+        let mut users = values.flat_map(|it| it.users(ir)).chain(block.edges(ir).map(|it| it.op));
+        users.find(|user| !user.block(ir).is_some_and(|home| home == block || is_inside(home)))
+    })
 }
 
 impl Ir {

@@ -10,6 +10,7 @@ mod equivalence;
 mod function;
 mod misuse;
 mod random_edits;
+mod random_misuse;
 mod symbols;
 mod verifier;
 

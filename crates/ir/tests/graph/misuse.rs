@@ -59,6 +59,14 @@ fn foreign_handles() {
 #[test]
 fn erasing_what_is_in_use() {
     assert_panics("'x.a' cannot be erased while 'x.b' uses it", |ir, [a, ..]| a.erase(ir));
+    assert_panics(
+        "'t.scope' cannot be erased while 'x.b' refers to",
+        |ir, [a, scope, b, c, ..]| {
+            a.move_to(ir, InsertPoint::Before(b));
+            b.move_to(ir, InsertPoint::Before(c));
+            scope.erase(ir)
+        },
+    );
     assert_panics("'x.go' refers to it", |ir, [.., ret, _]| ret.block(ir).unwrap().erase(ir));
 }
 

@@ -134,8 +134,6 @@ fn faults_that_only_edits_can_make() {
     go.set_successor(&mut ir, 0, block);
     assert!(fault(&ir).contains("entry block"));
     assert!(go.verify(&ir).unwrap_err().message().contains("another region"));
-    block.parent(&ir).erase(&mut ir);
-    assert!(fault(&ir).contains("was erased"));
 
     let mut strict = Ir::new(&Context::new(Registry::new()));
     let op = create(&mut strict, InsertPoint::TopLevel, "x.op", &[]);
