@@ -25,7 +25,7 @@ impl Directive for MapWithOperands {
     }
 }
 
-/// The value of a map with one result. Dividing by zero gives poison.
+/// The value of a map with one result. Dividing by a number that is not positive is undefined.
 #[op("affine.apply", format = "custom<MapWithOperands>($map, $inputs) attr-dict")]
 #[traits(Pure)]
 #[patterns(simplify_map)]

@@ -1,7 +1,7 @@
 //! Running affine ops.
 //!
-//! A map is computed exactly, whatever the order of its terms. A result is poison if it divides by
-//! zero or does not fit an index.
+//! A map is computed exactly, whatever the order of its terms. A result is poison if it does not
+//! fit an index. Dividing by a number that is not positive is undefined, since lowered code may trap.
 
 use plica_ir::affine::{AffineExpr, AffineKind, AffineMap, AffineOp, Variable};
 use plica_ir::execute::{
@@ -65,6 +65,16 @@ impl Map {
         self.results(m).collect::<Option<_>>().ok_or_else(|| Stop::unusable(&Datum::Poison, role))
     }
 
+    fn require_positive_divisors(&self, m: &dyn Machine) -> Result<(), Stop> {
+        let value =
+            |it: Variable| m.get(self.1[it.operand_index(self.0.dims())]).as_int()?.to_i64();
+        let is_bad = |divisor: &AffineExpr| exactly(divisor, &value) < Some(1);
+        match self.0.results().iter().any(|it| it.has_divisor(&is_bad)) {
+            true => Err(Stop::undefined("a divisor is not positive")),
+            false => Ok(()),
+        }
+    }
+
     fn bound(&self, m: &dyn Machine, extremum: Extremum) -> Result<i64, Stop> {
         extremum.of(self.results(m)).ok_or_else(|| Stop::unusable(&Datum::Poison, "a bound"))
     }
@@ -106,7 +116,11 @@ fn index_or_poison(index: Option<i64>) -> Datum {
 
 fn extremum(ir: &Ir, plan: &mut dyn Plan, op: Op, map: &AffineMap, which: Extremum) -> Action {
     let (map, result) = (Map::new(plan, map, op.operands(ir)), plan.slot(op.result(ir, 0)));
+    let may_trap = map.0.results().iter().any(AffineExpr::may_trap);
     Action::new(move |m| {
+        if may_trap {
+            map.require_positive_divisors(m)?;
+        }
         let value = index_or_poison(which.of(map.results(m)));
         m.set_all(&[result], [value])
     })
@@ -231,8 +245,9 @@ actions! {
         let (index, digits) = (plan.slot(op.index(ir)), plan.slots(op.digits(ir)));
         let radices = Indices::new(plan, op.radices(ir).into_iter().flatten());
         Action::new(move |m| {
-            let split = || split(m.index(index, "the index").ok()?, &radices.get(m)?, digits.len());
-            let values = split();
+            let radices = radices.get(m).filter(|it| it.iter().all(|&it| it > 0) && has_product(it).is_some());
+            let radices = radices.ok_or_else(|| Stop::undefined("a radix is not positive, or their product overflows"))?;
+            let values = m.index(index, "the index").ok().and_then(|it| split(it, &radices, digits.len()));
             m.set_all(&digits, (0..digits.len()).map(|at| index_or_poison(values.as_ref().map(|it| it[at]))))
         })
     }
@@ -260,7 +275,6 @@ fn has_product(radices: &[i64]) -> Option<()> {
 }
 
 fn split(mut rest: i64, radices: &[i64], count: usize) -> Option<Numbers> {
-    has_product(radices).filter(|()| radices.iter().all(|&radix| radix > 0))?;
     let mut digits = Numbers::new();
     for &radix in radices.iter().rev().take(count.checked_sub(1)?) {
         digits.push(rest.rem_euclid(radix));

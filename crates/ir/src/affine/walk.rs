@@ -70,6 +70,20 @@ impl AffineExpr {
         }
     }
 
+    /// Whether `test` accepts the right side of some quotient or remainder in the expression.
+    pub fn has_divisor(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        self.divides()
+            && self.terms().any(|term| {
+                let AffineKind::Binary(op, lhs, rhs) = term.kind() else { return false };
+                op != AffineOp::Mul && test(rhs) || lhs.has_divisor(test) || rhs.has_divisor(test)
+            })
+    }
+
+    /// Whether the expression divides by anything but a positive constant.
+    pub fn may_trap(&self) -> bool {
+        self.has_divisor(&|divisor| divisor.as_constant() < Some(1))
+    }
+
     /// Whether `variable` occurs in the expression.
     pub fn uses(&self, variable: Variable) -> bool {
         let mut found = false;

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use plica_analysis::dependence::ForLoop;
-use plica_ir::affine::{AffineExpr, AffineKind, AffineOp};
+use plica_ir::affine::AffineExpr;
 use plica_ir::{Builder, InsertPoint, Ir, Op, Value};
 
 use super::space::{Range, Space, gap, retire, sweep};
@@ -48,14 +48,6 @@ pub fn round_up(count: &AffineExpr, divisor: &AffineExpr) -> AffineExpr {
         Some(divisor) => (count + (divisor - 1)).floor_div(divisor),
         None => count.ceil_div(divisor),
     }
-}
-
-/// Whether `expr` divides by anything but a positive constant.
-fn may_trap(expr: &AffineExpr) -> bool {
-    expr.terms().any(|term| {
-        let AffineKind::Binary(op, lhs, rhs) = term.kind() else { return false };
-        op != AffineOp::Mul && rhs.as_constant() < Some(1) || may_trap(lhs) || may_trap(rhs)
-    })
 }
 
 /// The loop that `outer` holds, if all else in its body is arithmetic that comes before it.
@@ -123,7 +115,7 @@ impl Schedule<'_> {
         let reached = ranges.iter().take_while(|it| it.trip_count() > Some(0)).count() + 1;
         for (looped, range) in loops.iter().zip(&ranges).skip(reached) {
             let reason = "a bound may divide by zero where an outer loop is empty";
-            self.require(looped.op(), !range.exprs().any(may_trap), reason)?;
+            self.require(looped.op(), !range.exprs().any(AffineExpr::may_trap), reason)?;
         }
         Ok(Band { space, loops, counters, ranges, invariant, varying })
     }
