@@ -66,6 +66,42 @@ fn bad_input_names_its_file_and_line() {
     assert!(place.fails(&["."]).starts_with("plica-opt: error: cannot read '.': "));
 }
 
+/// `text` as various programs save it.
+fn saved_forms(text: &str) -> Vec<Vec<u8>> {
+    let marked = format!("\u{feff}{text}");
+    let utf16 = |order: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(order).collect();
+    let others = [text.replace('\n', "\r\n"), text.trim_end_matches('\n').into(), marked.clone()];
+    others
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+        .collect()
+}
+
+#[test]
+fn saved_forms_give_the_same_output_and_errors() {
+    let program = "// 注释\nfunc.func @\"größe 名\"() {\n\taffine.for %i = 0 to 8 {} {label = \"é\"}\n\treturn\n}\n";
+    let (text, steps) =
+        (format!("{program}// -----\n\t\"x.é\"() : () -> () \u{a0}\n"), "# plan\nsplit é 4\n");
+    let place = Place::new("saved", &[("in", &text), ("my plan", steps)]);
+    let run =
+        || place.command(&["in", "--split-input-file", "--schedule=my plan"]).output().unwrap();
+    let clean = run();
+    assert!(String::from_utf8_lossy(&clean.stdout).contains("0 to 4"));
+    let error = String::from_utf8_lossy(&clean.stderr);
+    assert!(error.starts_with("in:7:22: error: ") && error.contains("(U+00A0)"), "{error}");
+    for (text, steps) in saved_forms(&text).into_iter().zip(saved_forms(steps)) {
+        fs::write(place.0.join("in"), text).unwrap();
+        fs::write(place.0.join("my plan"), steps).unwrap();
+        assert_eq!(run(), clean);
+    }
+
+    // Lines that end in a bare CR are not numbered, but none is lost.
+    fs::write(place.0.join("in"), text.replace('\n', "\r")).unwrap();
+    fs::write(place.0.join("my plan"), [b"# \xE9\r", "split é 4".as_bytes()].concat()).unwrap();
+    assert_eq!((run().stdout, run().status), (clean.stdout, clean.status));
+}
+
 #[test]
 fn output_may_replace_the_input() {
     let place = Place::new("in-place", &[("a b.mlir", OP)]);
@@ -138,14 +174,25 @@ fn a_reproducer_runs_its_pipeline_again() {
 }
 
 #[test]
-fn output_and_dumps_are_the_same_on_any_number_of_threads() {
-    let text: String =
-        (0..60).map(|n| format!("module @m{n} {{\n{}}}\n", OP.repeat(n * 3))).collect();
-    let place = Place::new("threads", &[("in", &text)]);
-    let flags = ["in", "-p=any(any(strip-debuginfo,canonicalize))", "--mlir-print-ir-after-all"];
-    let run = |threads| place.command(&flags).env("RAYON_NUM_THREADS", threads).output().unwrap();
-    let alone = run("1");
-    assert!(alone.status.success() && alone == run("2") && alone == run("8"));
+fn output_dumps_and_errors_are_the_same_on_any_number_of_threads() {
+    let module = |n: usize, extra| format!("module @m{n} {{\n{}{extra}}}\n", OP.repeat(n * 3));
+    let text = |extra: &'static str| -> String {
+        (0..60).map(|n| module(n, if n % 7 == 6 { extra } else { "" })).collect()
+    };
+    let files = [("good", text("")), ("unreadable", text("?")), ("invalid", text("func.return\n"))];
+    let flags = ["-p=any(any(strip-debuginfo,canonicalize))", "--mlir-print-ir-after-all"];
+    for (name, text) in files {
+        let place = Place::new("threads", &[(name, &text)]);
+        let run = |threads| {
+            place.command(&flags).arg(name).env("RAYON_NUM_THREADS", threads).output().unwrap()
+        };
+        let alone = run("1");
+        assert_eq!(alone.status.success(), name == "good");
+        assert!(
+            ["2", "8", "2", "8", "8"].into_iter().all(|threads| run(threads) == alone),
+            "{name}"
+        );
+    }
 }
 
 #[cfg(unix)]
@@ -184,6 +231,24 @@ mod unix {
         let log = fs::File::options().append(true).open(place.0.join("log")).unwrap();
         assert!(place.command(&["in", "-o", "/dev/fd/1"]).stdout(log).status().unwrap().success());
         assert_eq!(place.read("log"), format!("old\n{PRINTED}"));
+    }
+
+    #[test]
+    fn a_file_that_cannot_grow_leaves_the_old_output() {
+        let place = Place::new("cramped", &[("in", &OP.repeat(2_000)), ("out", "old")]);
+        let script =
+            "trap '' XFSZ; ulimit -f 8; exec \"$0\" --allow-unregistered-dialect in -o out";
+        let mut shell = Command::new("sh");
+        let output = shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_plica-opt")])
+            .current_dir(&place.0)
+            .output()
+            .unwrap();
+        assert!(output.stderr.starts_with(b"plica-opt: error: cannot write 'out': "));
+        assert_eq!(
+            (output.status.code(), place.read("out").as_str(), place.file_count()),
+            (Some(1), "old", 2)
+        );
     }
 
     #[test]

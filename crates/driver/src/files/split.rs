@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr_iter, memchr2, memmem};
 
 /// A part of the input that is a file of its own.
 pub struct Piece {
@@ -21,7 +21,8 @@ pub fn split(text: &[u8], marker: Option<&str>) -> Vec<Piece> {
     {
         let bytes = rest.bytes.start..rest.bytes.start + found;
         let after = bytes.end + marker.len();
-        let next = memchr(b'\n', &text[after..]).map_or(text.len(), |at| after + at + 1);
+        let next = memchr2(b'\n', b'\r', &text[after..]).map_or(text.len(), |at| after + at + 1);
+        let next = next + usize::from(text[next - 1..].starts_with(b"\r\n"));
         let own = &text[bytes.clone()];
         let line = rest.first_line.saturating_add(memchr_iter(b'\n', own).count() as u32);
         let column = own.iter().rev().take_while(|&&byte| byte != b'\n').count() + marker.len() + 1;

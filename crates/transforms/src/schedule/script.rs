@@ -1,8 +1,11 @@
 //! Schedules as text, and `--schedule`.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use encoding_rs_io::DecodeReaderBytes;
 use plica_ir::affine::AffineMap;
 use plica_ir::{Diagnostic, Location, Op, Value};
 use plica_rewrite::pass::{Pass, PassContext, PassOption, PassRegistry, PassResult};
@@ -48,7 +51,8 @@ pub struct Script {
 impl Script {
     /// The steps in `text`. Messages call it `name`.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { name: name.into(), text: text.into() }
     }
 
     /// Takes the steps, up to the first that is refused or is no step.
@@ -188,6 +192,11 @@ fn usage(step: Option<&str>) -> String {
     }
 }
 
+fn read(path: &str) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    DecodeReaderBytes::new(File::open(path)?).read_to_end(&mut text).map(|_| text)
+}
+
 /// Runs a [`Script`]. A refused step fails the pass.
 #[derive(Clone, Debug, Default)]
 pub struct ApplySchedule {
@@ -217,7 +226,7 @@ impl Pass for ApplySchedule {
         self.script = match (&self.file, &self.steps) {
             (Some(path), None) => {
                 let unreadable = |error| format!("cannot read {path:?}: {error}");
-                Script::new(path, &std::fs::read_to_string(path).map_err(unreadable)?)
+                Script::new(path, &String::from_utf8_lossy(&read(path).map_err(unreadable)?))
             }
             (None, Some(steps)) => Script::new("steps", &steps.replace(';', "\n")),
             _ => return Err("it needs either a file, as in --schedule=FILE, or steps".into()),

@@ -65,8 +65,9 @@ impl Names {
 }
 
 impl<'a> Source<'a> {
-    /// The file `name`, whose `text` starts on line `first_line`.
+    /// The file `name`, whose `text` starts on line `first_line`. A UTF-8 byte-order mark is skipped.
     pub fn new(cx: &Context, name: &str, text: &'a [u8], first_line: u32) -> Self {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let mut first_token = Mark { offset: 0, line_start: 0, line: first_line };
         first_token.skip_gap(text);
         Self::starting_at(cx.string(name), text, first_token)
