@@ -20,5 +20,6 @@ pages! {
     Passes: "../docs/passes.md",
     Bytecode: "../docs/bytecode.md",
     Schedules: "../docs/schedules.md",
+    Limits: "../docs/limits.md",
     Declarations: "../docs/declarations.md",
 }

@@ -4,6 +4,7 @@ mod compile_errors;
 mod example;
 mod fuzzing;
 mod gradients;
+mod limits;
 mod manual;
 mod print_and_parse;
 mod references;

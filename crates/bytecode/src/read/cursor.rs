@@ -24,6 +24,10 @@ impl<'a> Cursor<'a> {
         Self { file, offset: 0, end: file.len() }
     }
 
+    pub fn file_len(&self) -> usize {
+        self.file.len()
+    }
+
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         &self.file[self.offset..self.end]

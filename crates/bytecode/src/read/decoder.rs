@@ -1,7 +1,9 @@
 //! Decodes the entries of the attribute and type tables, each at most once.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::PoisonError;
+use std::sync::atomic::Ordering::Relaxed;
 
 use plica_ir::number::{Float, FloatFormat, Int};
 use plica_ir::text::{ParseResult, Parser};
@@ -19,6 +21,8 @@ pub struct Decoder<'f, 'a> {
     pub(super) input: Cursor<'a>,
     /// How many entries are being decoded around this one.
     depth: u32,
+    /// The sum of the sizes of the entries that this one has named so far.
+    named: Cell<u32>,
     dialect_version: &'f [u64],
 }
 
@@ -28,6 +32,11 @@ pub(super) trait Decode: Copy + Send + Sync {
     fn parse(parser: &mut Parser) -> ParseResult<Self>;
     fn builtin(input: &mut Decoder) -> Result<Self>;
     fn custom(encoding: &dyn Encoding, input: &mut Decoder) -> Result<Self>;
+
+    /// Locations are printed with aliases, so repeating their parts costs nothing.
+    fn is_location(self, _: &Context) -> bool {
+        false
+    }
 }
 
 impl Decode for Type {
@@ -49,6 +58,10 @@ impl Decode for Type {
 impl Decode for Attribute {
     const WHAT: &'static str = "attribute";
 
+    fn is_location(self, cx: &Context) -> bool {
+        matches!(self.kind(cx), AttrKind::Location(_))
+    }
+
     fn parse(parser: &mut Parser) -> ParseResult<Self> {
         parser.attr()
     }
@@ -65,7 +78,7 @@ impl Decode for Attribute {
 impl<'f, 'a> Decoder<'f, 'a> {
     #[inline]
     pub(super) fn new(file: &'f File<'a>, input: Cursor<'a>) -> Self {
-        Self { file, input, depth: 0, dialect_version: &[] }
+        Self { file, input, depth: 0, named: Cell::new(0), dialect_version: &[] }
     }
 
     /// The context to make types and attributes in.
@@ -171,7 +184,7 @@ impl<'f, 'a> Decoder<'f, 'a> {
         if let (input, Some(dialect)) = file.attrs.stored(index as usize)
             && file.dialects[dialect].is_builtin
         {
-            let mut inner = Self { input, depth: self.depth + 1, ..*self };
+            let mut inner = Self { input, depth: self.depth + 1, named: Cell::new(0), ..*self };
             if inner.number()? == attr::PLACE {
                 let place = inner.place()?;
                 return inner.input.finish("an entry").map(|()| place);
@@ -202,7 +215,13 @@ impl<'f, 'a> Decoder<'f, 'a> {
     #[inline]
     fn entry<T: Decode>(&self, table: &Entries<'a, T>, index: u64) -> Result<T> {
         let decoded = self.input.at(&table.list, index, T::WHAT)?.value.get();
-        decoded.map_or_else(|| self.decode(table, index as usize), |&value| Ok(value))
+        let value =
+            decoded.map_or_else(|| self.decode(table, index as usize), |&value| Ok(value))?;
+        if self.depth > 0 {
+            let size = table.sizes[index as usize].load(Relaxed);
+            self.named.set(self.named.get().saturating_add(size));
+        }
+        Ok(value)
     }
 
     /// Two threads may both decode an entry. The first result counts, so that a distinct attribute
@@ -217,11 +236,17 @@ impl<'f, 'a> Decoder<'f, 'a> {
                 input.error(format_args!("this {what} holds itself, or nests past {limit} levels"))
             );
         }
+        let mut size = u32::try_from(input.rest().len()).unwrap_or(u32::MAX);
         let value = match dialect.map(|number| &file.dialects[number]) {
             None => self.text(input)?,
             Some(dialect) => {
-                let mut inner =
-                    Self { file, input, depth: self.depth + 1, dialect_version: &dialect.version };
+                let mut inner = Self {
+                    file,
+                    input,
+                    depth: self.depth + 1,
+                    named: Cell::new(0),
+                    dialect_version: &dialect.version,
+                };
                 let value = stack::ensure(|| match dialect.encoding {
                     _ if dialect.is_builtin => T::builtin(&mut inner),
                     Some(encoding) => T::custom(encoding, &mut inner),
@@ -229,9 +254,21 @@ impl<'f, 'a> Decoder<'f, 'a> {
                         Err(input.error(file.needs(dialect.name, &format!("this {}", T::WHAT))))
                     }
                 })?;
+                size = size.saturating_add(inner.named.get());
                 inner.input.finish("an entry").map(|()| value)?
             }
         };
+        let limit = file.cx.limits().expanded_from(input.file_len());
+        if !value.is_location(file.cx) {
+            if size as usize > limit {
+                let message = format_args!(
+                    "this {} expands to more than the limit of {limit} bytes",
+                    T::WHAT
+                );
+                return Err(input.error(message));
+            }
+            table.sizes[index].store(size, Relaxed);
+        }
         Ok(*table.list[index].value.get_or_init(|| value))
     }
 

@@ -1,5 +1,6 @@
 //! The sections of a file, and the tables that its ops refer to.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock};
 
 use plica_ir::text::{Metadata, Source};
@@ -65,12 +66,14 @@ impl<T> Entry<T> {
 /// The attributes or the types, with the data from their start on.
 pub struct Entries<'a, T> {
     pub list: Vec<Entry<T>>,
+    /// For each that has been decoded, about how large it is with its parts written out.
+    pub sizes: Vec<AtomicU32>,
     data: Cursor<'a>,
 }
 
 impl<T> Default for Entries<'_, T> {
     fn default() -> Self {
-        Self { list: Vec::new(), data: Cursor::default() }
+        Self { list: Vec::new(), sizes: Vec::new(), data: Cursor::default() }
     }
 }
 
@@ -218,7 +221,9 @@ impl<'a> File<'a> {
         sizes: &mut Cursor,
         data: &mut Cursor<'a>,
     ) -> Result<Entries<'a, T>> {
-        let (mut table, mut end) = (Entries { list: Vec::with_capacity(count), data: *data }, 0);
+        let expanded = (0..count).map(|_| AtomicU32::new(0)).collect();
+        let (mut table, mut end) =
+            (Entries { list: Vec::with_capacity(count), sizes: expanded, data: *data }, 0);
         while table.list.len() < count {
             let owner = sizes.number()?;
             sizes.at(&self.dialects[..self.dialects.len().min(TEXT as usize)], owner, "dialect")?;

@@ -76,7 +76,10 @@ impl Evaluation<'_> {
         let slots = SLOTS.get(..frame.len())?;
         self.meaning.run(self.ir, frame, slots, OnPoison::Refine).ok()?;
         let (operands, results) = frame.split_at(count);
-        (self.should_fold)(operands, results).then_some(())
+        // A digit holds more than 3 bits, so a number within this can be read again.
+        let most_bits = || self.ir.limits().literal_length.saturating_mul(3);
+        let is_too_long = |it: &Datum| matches!(it, Datum::Int(int) if int.width() > 64 && int.signed_bits() as usize > most_bits());
+        (!results.iter().any(is_too_long) && (self.should_fold)(operands, results)).then_some(())
     }
 
     /// Runs the op on each element, or just once if no operand has different ones.

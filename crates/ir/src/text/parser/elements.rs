@@ -134,12 +134,15 @@ impl<'a> Parser<'a> {
             let message = "an array holds `i1`, or integers or floats of whole bytes";
             return Err(self.error_at_offset(offset, message));
         };
-        let mut data = Vec::new();
+        let (mut data, limit) = (Vec::new(), self.expansion_limit());
         if !self.at(">") {
             self.expect(":")?;
             loop {
                 if is_bool && !self.at("true") && !self.at("false") {
                     return Err(self.error("expected `true` or `false`"));
+                }
+                if data.len() > limit {
+                    return Err(self.too_large(self.offset(), limit));
                 }
                 self.scalar_into(scalar, &mut data)?;
                 if !self.eat(",") {
@@ -206,10 +209,10 @@ impl<'a> Parser<'a> {
             let promised = size.saturating_mul(shaped.count as usize);
             data.reserve_exact(promised.min(self.rest().len().saturating_mul(4)));
         }
-        let limit = self.text.len().saturating_mul(64).max(1 << 28);
+        let limit = self.expansion_limit();
         self.literal_of(start, shaped, |p| {
             if data.len() > limit {
-                return Err(p.error("these elements take far more memory than their text"));
+                return Err(p.too_large(p.offset(), limit));
             }
             match (parts, p.eat("(")) {
                 (1, false) => p.scalar_into(scalar, &mut data),

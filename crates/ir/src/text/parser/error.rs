@@ -28,7 +28,17 @@ impl Parser<'_> {
         let rest = self.rest();
         let token =
             &rest[..1 + if Class::NAME.has(rest[0]) { Class::NAME.span(&rest[1..]) } else { 0 }];
-        let message = format!("expected {what}, but found `{}`", excerpt(token));
+        // A letter of another script is shown whole, with its number, since it may be invisible.
+        let first =
+            rest[..rest.len().min(4)].utf8_chunks().next().and_then(|it| it.valid().chars().next());
+        let message = match first.filter(|it| !it.is_ascii()) {
+            Some(it) => format!(
+                "expected {what}, but found `{}` (U+{:04X})",
+                it.escape_debug(),
+                u32::from(it)
+            ),
+            None => format!("expected {what}, but found `{}`", excerpt(token)),
+        };
         if self.at_stray_byte() { self.error(message) } else { self.error_after_previous(message) }
     }
 
@@ -60,6 +70,18 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn too_deep(&self, limit: usize) -> Diagnostic {
         self.error(format!("this nests deeper than the limit of {limit} levels"))
+    }
+
+    pub(super) fn expansion_limit(&self) -> usize {
+        self.cx.limits().expanded_from(self.text.len())
+    }
+
+    #[cold]
+    pub(super) fn too_large(&self, offset: usize, limit: usize) -> Diagnostic {
+        self.error_at_offset(
+            offset,
+            format!("this expands to more than the limit of {limit} bytes"),
+        )
     }
 
     /// An error at the end of the last token before the cursor.

@@ -3,6 +3,7 @@
 use super::literal::decode_hex;
 use super::source::{Alias, Aliased};
 use super::{ParseResult, Parser};
+use crate::AttrKind;
 use crate::Blob;
 use crate::text::bytes::excerpt;
 use crate::text::{ResourceGroup, ResourceValue};
@@ -39,6 +40,11 @@ impl Parser<'_> {
         };
         // Sizes are capped so that their sum over any one definition cannot wrap.
         let size = self.aliased_bytes.wrapping_sub(aliased_before) + (self.offset() - start);
+        // A location is printed with aliases again, and anything else in full.
+        let keeps_alias = matches!(value, Aliased::Attr(attr) if matches!(attr.kind(self.cx), AttrKind::Location(_)));
+        if !keeps_alias && size > self.expansion_limit() {
+            return Err(self.too_large(start, self.expansion_limit()));
+        }
         let size = size.min(u32::MAX as usize);
         self.define_alias(name, Alias { value, offset: self.offset(), size });
         Ok(())
