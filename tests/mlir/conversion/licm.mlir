@@ -36,3 +36,17 @@ func.func @regions_move_unless_they_capture(%c: i1, %x: index, %y: index) -> ind
   }
   return %r : index
 }
+
+// The loop is what keeps %n from being 0. A bound that divides is still a symbol.
+func.func @affine_divisions_stay_behind_their_guard(%n: index, %x: index) {
+  affine.for %i = 0 to %n {
+    %half = affine.apply affine_map<()[x] -> (x floordiv 2)>()[%x]
+    %share = affine.apply affine_map<()[x, n] -> (x floordiv n)>()[%x, %n]
+    %least = affine.min affine_map<()[x, n] -> (x mod n, 8)>()[%x, %n]
+    %digits:2 = affine.delinearize_index %x into (%n) : index, index
+    affine.for %j = 0 to %least {
+      "x.use"(%half, %share, %digits#1) : (index, index, index) -> ()
+    }
+  }
+  return
+}

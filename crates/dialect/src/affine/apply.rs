@@ -27,7 +27,7 @@ impl Directive for MapWithOperands {
 
 /// The value of a map with one result. Dividing by a number that is not positive is undefined.
 #[op("affine.apply", format = "custom<MapWithOperands>($map, $inputs) attr-dict")]
-#[traits(Pure)]
+#[traits(NoEffects)]
 #[patterns(simplify_map)]
 pub struct Apply {
     map: Attr<&AffineMap>,

@@ -14,7 +14,7 @@ use crate::structured::*;
 /// Runs its first region if the operands are a point of an integer set, and otherwise its second,
 /// and has the values that the region yields. An op with no results may leave the second empty.
 #[op("affine.if")]
-#[traits(RecursiveEffects, RecursivelySpeculatable, ImplicitTerminator<Yield>, NoRegionArguments)]
+#[traits(RecursiveEffects, ImplicitTerminator<Yield>, NoRegionArguments)]
 #[patterns(drop_empty_else, take_known_branch)]
 pub struct If {
     inputs: Operands<Index>,

@@ -61,7 +61,7 @@ impl Directive for Basis {
     "affine.delinearize_index",
     format = "$index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($digits)"
 )]
-#[traits(Pure)]
+#[traits(NoEffects)]
 #[patterns(drop_unit_radices, reuse_last_digits, split_last_digit)]
 pub struct DelinearizeIndex {
     index: Operand<Index>,

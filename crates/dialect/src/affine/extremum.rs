@@ -29,7 +29,7 @@ impl Extremum {
 }
 
 #[family(format = "custom<MapWithOperands>($map, $inputs) attr-dict")]
-#[traits(Pure)]
+#[traits(NoEffects)]
 #[patterns(apply_only_result, drop_repeated_results, merge_operands, simplify_map, sort_results)]
 struct OneOfResults {
     map: Attr<&AffineMap>,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use plica_ir::affine::{AffineExpr, AffineMap, Bounds};
-use plica_ir::interfaces::{Loop, Point, Points, RegionBranch, RegionExit, Speculation};
+use plica_ir::interfaces::{Loop, Point, Points, RegionBranch, RegionExit};
 use plica_ir::text::{OpParser, OpPrinter, ParseResult, RegionStyle, Syntax};
 use plica_ir::{constraint::Index, *};
 use smallvec::{SmallVec, smallvec};
@@ -348,12 +348,5 @@ impl Loop for For {
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
         let (lower, upper) = self.constant_bounds(ir)?;
         steps_over(i128::from(upper) - i128::from(lower), self.step(ir).0.into())
-    }
-}
-
-/// With any other step, the counter could wrap round and the loop never end.
-impl Speculation for For {
-    fn can_speculate(&self, ir: &Ir) -> bool {
-        self.step(ir).0 == 1
     }
 }

@@ -18,6 +18,7 @@ mod parallel;
 mod ranges;
 mod roles;
 mod run;
+mod speculation;
 mod syntax;
 
 pub use access::{Load, Prefetch, Store, VectorLoad, VectorStore};

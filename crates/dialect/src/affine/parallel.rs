@@ -18,7 +18,7 @@ use crate::structured::*;
 /// The results of each bound's map are divided into a group for each counter. The counter runs from
 /// the greatest of its lower group up to, but not including, the least of its upper group.
 #[op("affine.parallel")]
-#[traits(RecursiveEffects, RecursivelySpeculatable, AllocationScope, ImplicitTerminator<Yield>)]
+#[traits(RecursiveEffects, AllocationScope, ImplicitTerminator<Yield>)]
 pub struct Parallel {
     /// How the values for each result are combined.
     reductions: Attr<Vec<AtomicRMWKind>>,

@@ -5,6 +5,7 @@ use plica_ir::affine::AffineMap;
 use plica_ir::*;
 use smallvec::SmallVec;
 
+use super::speculation::is_pure_but_for_division;
 use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Load, Parallel, Store};
 use crate::memref;
 use crate::mixed::Mixed;
@@ -205,7 +206,7 @@ impl<'a> Search<'a> {
         if let Some(dim) = op.cast::<memref::Dim>(ir) {
             return self.is_fixed_size(dim.source(ir), dim.index(ir));
         }
-        if !op.is_pure(ir) {
+        if !is_pure_but_for_division(ir, op) {
             return false;
         }
         self.pending.extend(op.operands(ir).map(|operand| (Role::Symbol, operand)));
