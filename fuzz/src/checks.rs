@@ -145,7 +145,10 @@ impl Subject {
     fn schedule(&mut self, steps: &str) -> bool {
         let (promises, mut has_changed) = (self.observe(), false);
         let mut before = self.text();
-        for step in steps.lines() {
+        // Many copies are within the limits, but take longer than libFuzzer waits.
+        let is_long = |word: &str| word.parse().is_ok_and(|it: u32| (100..=1 << 20).contains(&it));
+        let is_slow = |step: &str| step.contains("unroll") && step.split_whitespace().any(is_long);
+        for step in steps.lines().filter(|step| !is_slow(step)) {
             // A promise may be false, so each step has a schedule of its own that forgets it.
             let outcome =
                 Script::new("steps", step).run(&mut Schedule::new(&mut self.ir, self.module));

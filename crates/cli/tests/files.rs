@@ -82,14 +82,15 @@ fn saved_forms(text: &str) -> Vec<Vec<u8>> {
 fn saved_forms_give_the_same_output_and_errors() {
     let program = "// 注释\nfunc.func @\"größe 名\"() {\n\taffine.for %i = 0 to 8 {} {label = \"é\"}\n\treturn\n}\n";
     let (text, steps) =
-        (format!("{program}// -----\n\t\"x.é\"() : () -> () \u{a0}\n"), "# plan\nsplit é 4\n");
+        (format!("{program}// -----\n\t\"x.名\"() : () -> () \u{a0}\n"), "# plan\nsplit é 4\n");
     let place = Place::new("saved", &[("in", &text), ("my plan", steps)]);
     let run =
         || place.command(&["in", "--split-input-file", "--schedule=my plan"]).output().unwrap();
     let clean = run();
     assert!(String::from_utf8_lossy(&clean.stdout).contains("0 to 4"));
     let error = String::from_utf8_lossy(&clean.stderr);
-    assert!(error.starts_with("in:7:22: error: ") && error.contains("(U+00A0)"), "{error}");
+    assert!(error.starts_with("in:7:23: error: ") && error.contains("(U+00A0)"), "{error}");
+    assert!(error.ends_with(&format!("\n\t{}^\n", " ".repeat(20))), "the name takes two columns");
     for (text, steps) in saved_forms(&text).into_iter().zip(saved_forms(steps)) {
         fs::write(place.0.join("in"), text).unwrap();
         fs::write(place.0.join("my plan"), steps).unwrap();

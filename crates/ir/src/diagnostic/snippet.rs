@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 use super::{Position, Severity};
 
@@ -52,8 +53,9 @@ impl fmt::Display for Snippet<'_> {
         let (before, after) = (shown(&line[start..column]), shown(&line[column..end]));
         let (open, close) = (ellipsis(start > 0), ellipsis(end < line.len()));
         // Keeping the tabs puts the caret right at any tab width.
-        let blank = |c| if c == '\t' { c } else { ' ' };
-        let indent: String = open.chars().chain(before.chars()).map(blank).collect();
+        let blank = |part: &str| " ".repeat(part.width());
+        let indent =
+            format!("{open}{before}").split('\t').map(blank).collect::<Vec<_>>().join("\t");
         writeln!(f, "{open}{before}{after}{close}\n{indent}{mark}^{mark:#}")
     }
 }
