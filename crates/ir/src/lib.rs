@@ -65,7 +65,8 @@ pub use dominance::{Dominance, DominatorTree};
 pub use equivalence::Equivalence;
 pub use fold::{Edit, Fold, FoldContext, Folded, Replacement};
 pub use graph::{
-    Builder, Definition, Edge, InsertPoint, Mapping, OpState, TerminatorStatus, Use, Values, Walker,
+    Builder, Definition, Edge, InsertPoint, Mapping, OpParts, OpState, TerminatorStatus, Use,
+    Values, Walker,
 };
 pub use limits::Limits;
 pub use location::{Location, LocationKind};

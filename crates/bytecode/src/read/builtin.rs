@@ -166,7 +166,16 @@ impl<'a> Decoder<'_, 'a> {
 
     #[inline]
     pub(super) fn place(&mut self) -> Result<Location> {
-        Ok(Location::file(self.name()?, self.coordinate()?, self.coordinate()?))
+        let (start, index) = (self.input, self.number()?);
+        let file = match self.last_file {
+            Some((last, file)) if last == index => file,
+            _ => {
+                self.input = start;
+                let file = self.name()?;
+                self.last_file.insert((index, file)).1
+            }
+        };
+        Ok(Location::file(file, self.coordinate()?, self.coordinate()?))
     }
 
     #[inline]

@@ -109,6 +109,23 @@ impl<'a> Cursor<'a> {
         self.number_bytewise()
     }
 
+    /// Like [`number`](Self::number), for one that nearly always takes a byte.
+    #[inline(always)]
+    pub fn small_number(&mut self) -> Result<u64> {
+        match self.file.get(self.offset) {
+            Some(&byte) if byte & 1 == 1 && self.left() > 0 => {
+                self.offset += 1;
+                Ok(u64::from(byte >> 1))
+            }
+            _ => self.longer_number(),
+        }
+    }
+
+    #[inline(never)]
+    fn longer_number(&mut self) -> Result<u64> {
+        self.number()
+    }
+
     #[cold]
     fn number_bytewise(&mut self) -> Result<u64> {
         let first = self.byte()?;
@@ -138,7 +155,7 @@ impl<'a> Cursor<'a> {
     /// The length of a list whose items follow.
     #[inline(always)]
     pub fn count(&mut self) -> Result<usize> {
-        let count = self.number()?;
+        let count = self.small_number()?;
         self.plausible(count)
     }
 

@@ -24,6 +24,8 @@ pub struct Decoder<'f, 'a> {
     /// The sum of the sizes of the entries that this one has named so far.
     named: Cell<u32>,
     dialect_version: &'f [u64],
+    /// The entry and the name of the file of the last place, which is nearly always the next too.
+    pub(super) last_file: Option<(u64, Attribute)>,
 }
 
 /// What an entry may be.
@@ -78,7 +80,7 @@ impl Decode for Attribute {
 impl<'f, 'a> Decoder<'f, 'a> {
     #[inline]
     pub(super) fn new(file: &'f File<'a>, input: Cursor<'a>) -> Self {
-        Self { file, input, depth: 0, named: Cell::new(0), dialect_version: &[] }
+        Self { file, input, depth: 0, named: Cell::new(0), dialect_version: &[], last_file: None }
     }
 
     /// The context to make types and attributes in.
@@ -155,7 +157,7 @@ impl<'f, 'a> Decoder<'f, 'a> {
     /// Reads a type.
     #[inline]
     pub fn ty(&mut self) -> Result<Type> {
-        let index = self.number()?;
+        let index = self.input.small_number()?;
         self.type_at(index)
     }
 
@@ -185,8 +187,9 @@ impl<'f, 'a> Decoder<'f, 'a> {
             && file.dialects[dialect].is_builtin
         {
             let mut inner = Self { input, depth: self.depth + 1, named: Cell::new(0), ..*self };
-            if inner.number()? == attr::PLACE {
+            if inner.input.small_number()? == attr::PLACE {
                 let place = inner.place()?;
+                self.last_file = inner.last_file;
                 return inner.input.finish("an entry").map(|()| place);
             }
         }
@@ -241,11 +244,9 @@ impl<'f, 'a> Decoder<'f, 'a> {
             None => self.text(input)?,
             Some(dialect) => {
                 let mut inner = Self {
-                    file,
-                    input,
                     depth: self.depth + 1,
-                    named: Cell::new(0),
                     dialect_version: &dialect.version,
+                    ..Self::new(file, input)
                 };
                 let value = stack::ensure(|| match dialect.encoding {
                     _ if dialect.is_builtin => T::builtin(&mut inner),

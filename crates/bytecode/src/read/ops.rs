@@ -70,7 +70,8 @@ impl<'r, 'a> OpReader<'r, 'a> {
     #[inline]
     pub fn op(&mut self, point: InsertPoint, blocks: &[Block]) -> Result<Op> {
         let (file, decoder, state) = (self.decoder.file, &mut self.decoder, &mut self.state);
-        let kind = decoder.input.pick(&file.kinds, "op name")?;
+        let kind = decoder.input.small_number()?;
+        let kind = decoder.input.at(&file.kinds, kind, "op name")?;
         let parts = decoder.input.byte()?;
         state.name = kind.name;
         state.location = Some(decoder.location()?);

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use plica_ir::{
-    Attribute, Block, Diagnostic, Ir, Location, LocationKind, NamedAttr, Op, Region, Use, Value,
-    Values, stack,
+    Attribute, Block, Diagnostic, Ir, Location, LocationKind, NamedAttr, Op, OpParts, Region, Use,
+    Value, Values, stack,
 };
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -36,13 +36,14 @@ struct OpWriter<'a> {
 
 impl OpWriter<'_> {
     fn op(&mut self, op: Op, numbers: &Numbers) -> Result {
-        let (ir, name) = (self.ir, op.kind(self.ir));
+        let (ir, own) = (self.ir, op.parts(self.ir));
+        let OpParts { kind: name, properties, results, operands, .. } = own;
         let outside = || op.error(ir, "refers to something outside the op that is being written");
         self.draft.name(name);
         let (byte, mut parts) = (self.draft.byte(), 0);
-        self.location(op.location(ir));
+        self.location(own.location);
 
-        let (mut dictionary, properties) = (op.discardable_dictionary(ir), op.properties(ir));
+        let mut dictionary = own.discardable_dictionary;
         let has_properties =
             !properties.is_empty() && (name.index().is_some() || properties[0].is_some());
         if has_properties && self.version < since::PROPERTIES {
@@ -56,7 +57,6 @@ impl OpWriter<'_> {
             parts |= has::PROPERTIES;
             self.draft.item(Item::Properties(name, properties));
         }
-        let (results, operands, successors) = (op.results(ir), op.operands(ir), op.successors(ir));
         if !results.is_empty() {
             parts |= has::RESULTS;
             self.draft.number(results.len());
@@ -69,17 +69,17 @@ impl OpWriter<'_> {
                 self.draft.number(*numbers.values.get(operand).ok_or_else(outside)? as usize);
             }
         }
-        if successors.len() > 0 {
+        if own.successor_count > 0 {
             parts |= has::SUCCESSORS;
-            self.draft.number(successors.len());
-            for block in successors {
+            self.draft.number(own.successor_count);
+            for block in op.successors(ir) {
                 self.draft.number(*numbers.blocks.get(block).ok_or_else(outside)? as usize);
             }
         }
         if op != self.root && self.use_orders(results, numbers) {
             parts |= has::USE_ORDERS;
         }
-        if op.has_regions(ir) {
+        if own.region_count > 0 {
             parts |= has::REGIONS;
             stack::ensure(|| self.regions(op, numbers))?;
         }
@@ -87,7 +87,7 @@ impl OpWriter<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn location(&mut self, location: Location) {
         match location.kind(self.ir) {
             LocationKind::File { file, line, column } => self.draft.place(file, line, column),
@@ -127,8 +127,7 @@ impl OpWriter<'_> {
         let rank = |Use { op, index }| Reverse((numbers.ops.get(op).copied(), index));
         let mut shuffled = SmallVec::<[(usize, Value); 4]>::new();
         for (index, value) in values.enumerate().filter(|_| self.version >= since::USE_ORDERS) {
-            let uses = value.uses(ir);
-            if uses.clone().nth(1).is_some() && !uses.map(rank).is_sorted() {
+            if value.users(ir).nth(1).is_some() && !value.uses(ir).map(rank).is_sorted() {
                 shuffled.push((index, value));
             }
         }

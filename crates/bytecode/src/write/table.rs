@@ -1,6 +1,6 @@
 //! Numbers things in the order they are met.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -21,8 +21,12 @@ impl<T> Default for Table<T> {
 impl<T: Hash + Eq> Table<T> {
     /// The position of `item`, which is added if it is new.
     #[inline(always)]
+    #[expect(clippy::manual_hash_one)]
     pub fn number(&mut self, item: T) -> usize {
-        let hash = self.hasher.hash_one(&item);
+        // Unlike `hash_one`, this is inlined, and then knows what kind of item it has.
+        let mut hasher = self.hasher.build_hasher();
+        item.hash(&mut hasher);
+        let hash = hasher.finish();
         match self.numbers.find(hash, |&number| self.items[number as usize] == item) {
             Some(&number) => number as usize,
             None => self.add(hash, item),
