@@ -3,6 +3,7 @@
 use plica::Opt;
 use plica::dialects::registry;
 use plica::prelude::{Context, Ir};
+use plica::text::{PrintFlags, Source};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -141,5 +142,50 @@ fn a_file_that_is_written_while_it_is_printed_is_whole() {
     for late in late {
         let text = [&half, late, &half.replace("@f", "@g")].concat();
         assert!(assert_same_on_one_thread(&[], &text));
+        assert!(assert_same_on_one_thread(&["--mlir-print-debuginfo"], &text));
+    }
+}
+
+#[test]
+fn a_file_that_is_read_in_parts_is_the_same_as_its_text() {
+    let (function, path) = (long_function(""), concat!(env!("CARGO_TARGET_TMPDIR"), "/parts.mlir"));
+    let with = |line: String| function.replacen("  %v2001 =", &(line + "\n  %v2001 ="), 1);
+    let numbers = |between| vec!["1"; 80_000].join(between);
+    let texts = [
+        function.clone(),
+        format!(
+            "module {{\n{}}}\n#late = loc(unknown)",
+            (0..80).map(self::function).collect::<String>()
+        ),
+        function.replace('\n', " "),
+        format!("// {}\n{function}", numbers(" - ")),
+        with(format!("  // {}", numbers("\n// "))),
+        with(format!("  %long = arith.constant dense<[{}]> : tensor<80000xi8>", numbers(", "))),
+        with(format!("  %tall = arith.constant dense<[{}]> : tensor<80000xi8>", numbers(",\n"))),
+        with(format!("  %far = arith.constant 1 : i8{}loc(\"far\")", "\n".repeat(200_000))),
+        with("  %wrong = arith.addi %v1 : i32".into()),
+        function[..function.len() / 2].into(),
+        String::new(),
+    ];
+    for (index, text) in texts.iter().enumerate() {
+        let printed = |cx: &Context, source: Source| {
+            let (mut ir, mut out) = (Ir::new(cx), Vec::new());
+            let module = ir.parse_unverified(&source).map_err(|error| error.to_string())?;
+            module
+                .write(&ir, &PrintFlags { debug_info: true, ..PrintFlags::default() }, &mut out)
+                .unwrap();
+            Ok::<_, String>(out)
+        };
+        let alone = Context::new(registry().single_threaded());
+        let expected = printed(&alone, Source::new(&alone, "in", text.as_bytes(), 1));
+        assert_eq!(expected.is_err(), matches!(index, 8 | 9), "text {index}");
+        std::fs::write(path, text).unwrap();
+        let file = std::fs::File::open(path).unwrap();
+        for cx in [Context::new(registry()), alone] {
+            assert!(
+                printed(&cx, Source::of_file(&cx, "in", &file).unwrap()) == expected,
+                "text {index}"
+            );
+        }
     }
 }

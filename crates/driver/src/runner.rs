@@ -20,7 +20,7 @@ use crate::{Opt, session};
 pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool, Fatal> {
     let missing = || String::from("name a file, or - for the standard input");
     let file = command.input.as_deref().ok_or_else(missing)?;
-    let input = Input::read(Some(file), process.stdin, true)?;
+    let input = Input::read(Some(file), process.stdin, false)?;
     let registry = tool.registry();
     let registry =
         if command.allow_unregistered { registry.allow_unregistered() } else { registry };
@@ -29,10 +29,10 @@ pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool,
     let output = Mutex::default();
     let mut reporter = Reporter::new(command, &input, process.stderr, process.stderr_is_screen);
     let parsed = match input.is_bytecode() {
-        true => Reader::new(&ir.context().clone(), &input.name, &input.text)
+        true => Reader::new(&ir.context().clone(), &input.name, input.text())
             .and_then(|reader| reader.read_module(&mut ir))
             .and_then(|module| module.verify(&ir).map(|()| module)),
-        false => ir.parse_file(&input.name, &input.text),
+        false => ir.parse_file(&input.name, input.text()),
     };
     let outcome = match parsed {
         Ok(module) => interpret(&ir, module, command, &output)?,

@@ -23,7 +23,11 @@ pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool,
         counts: Arc::default(),
         check: Arc::new(Check::new(process.stderr_is_screen)),
     };
-    let read = || Input::read(command.input.as_deref(), process.stdin, !command.single_threaded);
+    let needs_text = command.split_marker.is_some()
+        || command.verify_diagnostics.is_some()
+        || command.keep_value_names
+        || command.single_threaded;
+    let read = || Input::read(command.input.as_deref(), process.stdin, !needs_text);
     let input = stages.profile.time("Input", read).map_err(Fatal::Other)?;
     let mut output = Output::new(command.output.as_deref(), process.stdout);
     let mut reporter = Reporter::new(command, &input, process.stderr, process.stderr_is_screen);
@@ -31,7 +35,7 @@ pub fn run(tool: &Opt, command: &Command, process: &mut Process) -> Result<bool,
     // A piece is printed when the next one is reached, and the last after the input is freed.
     let mut unit = None;
     let marker = command.split_marker.as_deref().filter(|_| !input.is_bytecode());
-    for piece in files::split(&input.text, marker) {
+    for piece in files::split(if input.unread().is_some() { &[] } else { input.text() }, marker) {
         if piece.marker_end.is_some() {
             written(command, print_with_marker(&mut stages, unit.take(), &mut output))?;
         }

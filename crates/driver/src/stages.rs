@@ -88,9 +88,18 @@ impl Stages<'_> {
 
     fn load(&mut self, input: &Input, piece: &Piece) -> Result<Unit, Vec<Diagnostic>> {
         let cx = self.context();
-        let (mut ir, text) = (Ir::new(&cx), &input.text[piece.bytes.clone()]);
-        let source = Source::new(&cx, &input.name, text, piece.first_line);
-        let bytecode = || Reader::new(&cx, &input.name, text);
+        let (mut ir, text) = (Ir::new(&cx), || &input.text()[piece.bytes.clone()]);
+        let source = match input.unread() {
+            Some(file) => Source::of_file(&cx, &input.name, file).map_err(|error| {
+                vec![Diagnostic::error(
+                    &cx,
+                    Location::UNKNOWN,
+                    format!("cannot read the input: {error}"),
+                )]
+            })?,
+            None => Source::new(&cx, &input.name, text(), piece.first_line),
+        };
+        let bytecode = || Reader::new(&cx, &input.name, text());
         let parsed = self.profile.time("Parser", || {
             match (input.is_bytecode(), self.command.no_implicit_module) {
                 (true, true) => bytecode()?.read_op(&mut ir),

@@ -49,7 +49,7 @@ impl<'a> Reporter<'a> {
         if command.verify_diagnostics.is_some() {
             let report =
                 |line, column, message: &str| new.at(Severity::Error, line, column, message);
-            new.expectations = Some(Expectations::read(&input.text, report));
+            new.expectations = Some(Expectations::read(input.text(), report));
         }
         new
     }
@@ -115,7 +115,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn line(&mut self, number: u32) -> Option<&'a [u8]> {
-        let text = &self.input.text;
+        let text = self.input.text();
         if self.line_starts.is_empty() {
             self.line_starts.push(0);
             self.line_starts.extend(memchr::memchr_iter(b'\n', text).map(|at| at + 1));

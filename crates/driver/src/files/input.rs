@@ -1,71 +1,68 @@
-//! Reads the input whole.
+//! Reads the input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// The text to work on, without any byte-order mark.
+/// A file of this many bytes is worth reading in parts.
+const LARGE: u64 = 1 << 20;
+
+/// What to work on.
 pub struct Input {
     /// The file's name in locations.
     pub name: String,
-    pub text: Vec<u8>,
+    /// A large file of plain text, which is not read whole unless that is needed.
+    file: Option<File>,
+    text: OnceLock<Vec<u8>>,
 }
 
 impl Input {
-    pub fn is_bytecode(&self) -> bool {
-        plica_bytecode::is_bytecode(&self.text)
-    }
-
-    pub fn read(
-        path: Option<&Path>,
-        stdin: &mut dyn Read,
-        uses_threads: bool,
-    ) -> Result<Self, String> {
-        let (name, text) = match super::named(path) {
-            None => ("<stdin>".into(), read_all(stdin, 0)),
-            Some(path) => (path.display().to_string(), read_file(path, uses_threads)),
+    /// Reads the input whole, or if it `may_wait`, perhaps only opens it.
+    pub fn read(path: Option<&Path>, stdin: &mut dyn Read, may_wait: bool) -> Result<Self, String> {
+        let path = super::named(path);
+        let name = path.map_or("<stdin>".into(), |path| path.display().to_string());
+        let mut input = Self { name, file: None, text: OnceLock::new() };
+        let read = match path {
+            None => read_all(stdin, 0).and_then(decode).map(|text| input.text = text.into()),
+            Some(path) => input.open(path, may_wait),
         };
-        match text.and_then(decode) {
-            Ok(text) => Ok(Self { name, text }),
-            Err(error) => Err(format!("cannot read '{name}': {error}")),
+        read.map_err(|error| format!("cannot read '{}': {error}", input.name))?;
+        Ok(input)
+    }
+
+    fn open(&mut self, path: &Path, may_wait: bool) -> io::Result<()> {
+        let mut file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if may_wait && size >= LARGE {
+            let mut start = [0; 4];
+            file.read_exact(&mut start).and_then(|()| file.rewind())?;
+            if start.is_ascii() {
+                self.file = Some(file);
+                return Ok(());
+            }
         }
+        self.text = decode(read_all(&mut file, size.try_into().unwrap_or(0))?)?.into();
+        Ok(())
     }
-}
 
-fn read_file(path: &Path, uses_threads: bool) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    let size = file.metadata()?.len().try_into().unwrap_or(0);
-    match uses_threads.then(|| read_in_parts(&file, size)).flatten() {
-        Some(text) => Ok(text),
-        None => read_all(&mut file, size),
+    /// The file, if it has not been read.
+    pub fn unread(&self) -> Option<&File> {
+        self.file.as_ref().filter(|_| self.text.get().is_none())
     }
-}
 
-/// Reads a large file on all cores, since most of the time goes into the kernel handing out pages.
-/// It gives up on a file that turns out not to have `size` bytes.
-#[cfg(unix)]
-fn read_in_parts(file: &File, size: usize) -> Option<Vec<u8>> {
-    use std::os::unix::fs::FileExt;
-
-    use rayon::prelude::*;
-
-    const PART: usize = 2 << 20;
-    /// Zeroed memory cannot be asked for with a way out if there is not enough.
-    const MOST: usize = 2 << 30;
-    if !(2 * PART..MOST).contains(&size) {
-        return None;
+    /// The contents, without any byte-order mark. A file that was only opened is read now, for the
+    /// lines that diagnostics show; they do without if that fails.
+    pub fn text(&self) -> &[u8] {
+        let read = |mut file: &File| file.rewind().and_then(|()| read_all(&mut file, 0)).ok();
+        self.text.get_or_init(|| self.file.as_ref().and_then(read).unwrap_or_default())
     }
-    let mut text = vec![0; size];
-    let read = |(index, part): (usize, &mut [u8])| file.read_exact_at(part, (index * PART) as u64);
-    text.par_chunks_mut(PART).enumerate().try_for_each(read).ok()?;
-    (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(text)
-}
 
-#[cfg(not(unix))]
-fn read_in_parts(_: &File, _: usize) -> Option<Vec<u8>> {
-    None
+    pub fn is_bytecode(&self) -> bool {
+        self.file.is_none() && plica_bytecode::is_bytecode(self.text())
+    }
 }
 
 /// Room that is never written costs no memory, but each move to a larger buffer holds the text

@@ -10,16 +10,16 @@ use std::mem;
 use std::ops::ControlFlow;
 
 use super::names::{Placeholder, ValueName};
+use super::recent_ops::RecentOps;
 use super::region::Setting;
 use super::{LateLocation, Located, OpParser};
 use crate::relay::relay;
-use crate::storage::{BlockKey, BodyId, Span};
+use crate::storage::{BlockKey, Body, BodyId, Span};
+use crate::text::parser::{Known, WINDOW, Window};
 use crate::text::scoped_names::hash;
-use crate::text::{Mark, Parser};
+use crate::text::{Mark, ParseResult, Parser, Source};
 use crate::{Ir, Op};
 
-/// About how many bytes a chunk has.
-const CHUNK: usize = 128 << 10;
 /// How much of a block is read before it is taken to be long. Less is read before another thread
 /// would have started.
 const PATIENCE: usize = 48 << 10;
@@ -32,14 +32,12 @@ pub(super) struct Sharing<'a> {
     chunk: Option<BodyId>,
     /// The names of the regions of that body that have ended.
     forgotten: Vec<&'a [u8]>,
-    /// How many ops the last chunk had.
-    last_size: usize,
 }
 
 impl<'a> Sharing<'a> {
     pub fn new(is_allowed: bool) -> Self {
         let patience = if is_allowed { PATIENCE } else { usize::MAX };
-        Self { patience, chunk: None, forgotten: Vec::new(), last_size: 0 }
+        Self { patience, chunk: None, forgotten: Vec::new() }
     }
 
     /// Notes names that go out of scope, which must not hide those of earlier chunks either.
@@ -54,91 +52,133 @@ impl<'a> Sharing<'a> {
     }
 }
 
-/// Some ops of a block, and what ties them to the others.
+/// What one thread's parser of a chunk leaves to the next.
+#[derive(Default)]
+struct Legacy {
+    known: Known,
+    recent_ops: RecentOps,
+    roomy: Vec<Body>,
+    /// How many ops the last chunk had.
+    size: usize,
+}
+
+/// Some ops of a block, and the names that tie them to the others.
 struct Chunk<'a> {
     start: Mark,
     end: Mark,
     ir: Ir,
     holder: Op,
+    names: Ties<'a>,
+}
+
+#[derive(Default)]
+struct Ties<'a> {
     defined: Vec<(u32, ValueName<'a>)>,
     forgotten: Vec<&'a [u8]>,
     awaited: Vec<((&'a [u8], u32), Placeholder)>,
     late_locations: Vec<LateLocation<'a>>,
 }
 
+impl Ties<'_> {
+    /// The same with copies of the names, so that their window can go.
+    fn kept_in<'s>(self, source: &'s Source<'s>) -> Ties<'s> {
+        let Self { defined, forgotten, awaited, late_locations } = self;
+        let mut text = Vec::new();
+        let names = defined.iter().map(|(_, (name, _))| name).chain(&forgotten);
+        let names = names.chain(awaited.iter().map(|((name, _), _)| name));
+        let names = names.chain(late_locations.iter().map(|(_, late)| &late.alias));
+        names.for_each(|name| text.extend_from_slice(name));
+
+        let mut rest = source.keep(text.into());
+        let mut copy = |name: &[u8]| rest.split_off(..name.len()).expect("it was copied");
+        Ties {
+            defined: defined
+                .into_iter()
+                .map(|(hash, (name, it))| (hash, (copy(name), it)))
+                .collect(),
+            forgotten: forgotten.into_iter().map(&mut copy).collect(),
+            awaited: awaited.into_iter().map(|((name, at), it)| ((copy(name), at), it)).collect(),
+            late_locations: late_locations
+                .into_iter()
+                .map(|(it, late)| (it, late.named(copy(late.alias))))
+                .collect(),
+        }
+    }
+}
+
+impl<'a> Chunk<'a> {
+    /// Reads the ops of `window` as a parser like `model` would, as far as their block goes.
+    fn read(
+        model: &Parser<'a>,
+        dialect: &'static str,
+        window: &Window,
+        legacy: &mut Legacy,
+    ) -> Option<Self> {
+        // The other threads are busy already, unless a function is far longer than a window.
+        let sharing = Sharing { patience: 4 * WINDOW, ..Sharing::new(true) };
+        let mut p = OpParser::new(model.in_window(window), sharing);
+        let Legacy { known, recent_ops, roomy, size } = mem::take(legacy);
+        (p.text.known, p.recent_ops, p.roomy) = (known, recent_ops, roomy);
+
+        let (start, (holder, setting), mut names) = (p.mark(), p.new_module(), Ties::default());
+        p.sharing.chunk = Some(setting.region.body);
+        let outcome = p.inside(Setting { default_dialect: dialect, ..setting }, |p| {
+            p.body().reserve(size + size / 8);
+            let block = p.unlabelled_block();
+            while p.mark().position() < window.end() && p.at_op() {
+                p.operation(block)?;
+            }
+            (names.defined, names.awaited) =
+                (p.names.values.take_all(), p.names.forward.take_all());
+            Ok(())
+        });
+        let end = outcome.ok().and(p.trusted_mark())?;
+
+        let OpParser { text, ir, recent_ops, roomy, sharing, late_locations, .. } = p;
+        *legacy = Legacy { known: text.known, recent_ops, roomy, size: holder.body_size(&ir) };
+        let names = Ties { forgotten: sharing.forgotten, late_locations, ..names };
+        Some(Self { start, end, ir, holder, names: names.kept_in(model.source()) })
+    }
+}
+
 impl<'a> OpParser<'a> {
     /// Reads the ops ahead on all cores, if one thread has been reading `block` for long enough
-    /// `since` that offset. It says whether it tried.
+    /// `since` that position. It says whether it tried.
     #[inline]
-    pub(super) fn shares_out(&mut self, block: BlockKey, since: &mut usize) -> bool {
-        let is_long = self.offset() - *since > self.sharing.patience;
+    pub(super) fn shares_out(&mut self, block: BlockKey, since: &mut usize) -> ParseResult<bool> {
+        let is_long = self.mark().position() - *since > self.sharing.patience;
         if is_long {
-            self.share_out(block);
-            *since = self.offset();
+            self.share_out(block)?;
+            *since = self.mark().position();
         }
-        is_long
+        Ok(is_long)
     }
 
     #[cold]
-    fn share_out(&mut self, block: BlockKey) {
+    fn share_out(&mut self, block: BlockKey) -> ParseResult<()> {
         let is_possible = self.sharing.chunk != Some(self.scope.body)
             && self.names.forward.is_empty()
             && !crate::stack::is_extended();
         if !is_possible {
-            return;
+            return Ok(());
         }
-        let (start, fresh) = (self.offset(), self.text.fork());
-        let dialect = self.scope.default_dialect;
-        let read = |parser: &mut Option<Self>, (start, end)| {
-            let mut own = parser.take().unwrap_or_else(|| Self::for_chunks(fresh.fork()));
-            own.chunk(start, end, dialect).inspect(|_| *parser = Some(own))
-        };
-        relay(self.text.like_lines(CHUNK), read, |chunk| {
-            match chunk.and_then(|chunk| self.adopt(chunk, block)) {
-                Some(()) => ControlFlow::Continue(()),
+        let (model, dialect, mut here) =
+            (self.text.fork(), self.scope.default_dialect, self.mark());
+        let read = |legacy: &mut Legacy, window| Chunk::read(&model, dialect, &window, legacy);
+        relay(model.like_lines(), read, |chunk| {
+            let next = chunk.filter(|chunk| chunk.start.position() == here.position());
+            match next.and_then(|chunk| self.adopt(chunk, block)) {
+                Some(end) => {
+                    here = end;
+                    ControlFlow::Continue(())
+                }
                 None => ControlFlow::Break(()),
             }
         });
-        if self.offset() - start < 4 * CHUNK {
+        if here.position() - self.mark().position() < 4 * WINDOW {
             self.sharing.patience *= 2;
         }
-    }
-
-    fn for_chunks(text: Parser<'a>) -> Self {
-        // The other threads are busy already, unless a function is far longer than a chunk.
-        Self::new(text, Sharing { patience: 4 * CHUNK, ..Sharing::new(true) })
-    }
-
-    /// Reads ops from `start` until it is at the offset `end` or past it, or their block ends.
-    /// After a failure the parser is of no further use.
-    fn chunk(&mut self, start: Mark, end: usize, dialect: &'static str) -> Option<Chunk<'a>> {
-        self.seek(start);
-        let (holder, setting) = self.new_module();
-        let (mut defined, mut awaited) = (Vec::new(), Vec::new());
-        self.sharing.chunk = Some(setting.region.body);
-        let read = |p: &mut Self| {
-            let expected = p.sharing.last_size;
-            p.body().reserve(expected + expected / 8);
-            let block = p.unlabelled_block();
-            while p.offset() < end && p.at_op() {
-                p.operation(block)?;
-            }
-            p.sharing.last_size = p.body().ops.len();
-            defined = p.names.values.take_all();
-            awaited = p.names.forward.take_all();
-            Ok(())
-        };
-        self.inside(Setting { default_dialect: dialect, ..setting }, read).ok()?;
-        Some(Chunk {
-            start,
-            end: self.mark(),
-            ir: mem::replace(&mut self.ir, Ir::new(self.text.context())),
-            holder,
-            defined,
-            forgotten: mem::take(&mut self.sharing.forgotten),
-            awaited,
-            late_locations: mem::take(&mut self.late_locations),
-        })
+        self.go_to(here)
     }
 
     /// Whether an op could be next, rather than the end of a block or a definition of the file.
@@ -146,12 +186,12 @@ impl<'a> OpParser<'a> {
         !matches!(self.peek(), b'^' | b'}' | b'#' | b'!' | b'{' | 0)
     }
 
-    /// Appends a chunk to `block` and moves past it, unless it does not fit.
-    fn adopt(&mut self, chunk: Chunk<'a>, block: BlockKey) -> Option<()> {
-        let Chunk { start, end, ir, holder, defined, forgotten, awaited, late_locations } = chunk;
+    /// Appends a chunk to `block` and returns where it ends, unless it does not fit.
+    fn adopt(&mut self, chunk: Chunk<'a>, block: BlockKey) -> Option<Mark> {
+        let Chunk { start, end, ir, holder, names } = chunk;
+        let Ties { defined, forgotten, awaited, late_locations } = names;
         let is_new = |name, hash| self.find_value(name, hash).is_none();
-        let fits = start == self.mark()
-            && end != start
+        let fits = end != start
             && defined.iter().all(|&(hash, (name, _))| is_new(name, hash))
             && forgotten.iter().all(|name| is_new(name, hash(name)));
         let (own, theirs) = (self.ir.body(self.scope.body), ir.body(holder.inner_body(&ir)?));
@@ -162,7 +202,7 @@ impl<'a> OpParser<'a> {
         let meant: Vec<_> = fits.then(|| meant.collect::<Option<_>>())??;
 
         if own.ops.len() + theirs.ops.len() >= own.ops.capacity() {
-            self.reserve_rest_of_body();
+            self.reserve_rest_of_body(start);
         }
         let shift = self.ir.append(self.scope.body, block, ir, holder);
         for ((_, placeholder), value) in awaited.into_iter().zip(meant) {
@@ -180,7 +220,6 @@ impl<'a> OpParser<'a> {
                 Located::Argument(value) => (Located::Argument(shift.value(value)), alias),
             },
         ));
-        self.seek(end);
-        Some(())
+        Some(end)
     }
 }

@@ -51,14 +51,17 @@ impl Ir {
 
     /// Parses into a new module in an `Ir` of its own.
     fn parse_wrapped(&self, source: &Source) -> ParseResult<(Ir, Op)> {
-        if self.registry().uses_threads() && source.text().len() >= WORTH_THREADS {
-            // Later text may have defined a distinct attribute first, so an error is met again on
-            // one thread.
-            return self
-                .parse_as_module(source, true)
-                .or_else(|_| self.parse_as_module(&source.restarted(), false));
+        let in_parallel = self.registry().uses_threads() && source.end() >= WORTH_THREADS;
+        let parsed = self.parse_as_module(source, in_parallel);
+        if parsed.is_ok() || !in_parallel && source.is_in_memory() {
+            return parsed;
         }
-        self.parse_as_module(source, false)
+        // The end of a window may be to blame, or later text that another thread met first.
+        drop(parsed);
+        source.afresh(self, |whole| self.parse_as_module(whole, false)).unwrap_or_else(|error| {
+            let location = Location::file(source.name(), 0, 0);
+            Err(Diagnostic::error(self, location, format!("cannot read the file: {error}")))
+        })
     }
 
     fn parse_as_module(&self, source: &Source, in_parallel: bool) -> ParseResult<(Ir, Op)> {
@@ -93,12 +96,15 @@ impl OpParser<'_> {
     }
 
     fn top_level(&mut self) -> ParseResult<()> {
-        let (block, mut since) = (self.unlabelled_block(), self.offset());
-        while !self.at_end() {
-            if !self.top_level_item()? && !self.shares_out(block, &mut since) {
+        let (block, mut since) = (self.unlabelled_block(), self.mark().position());
+        loop {
+            self.look_ahead()?;
+            if self.at_end() {
+                return Ok(());
+            }
+            if !self.top_level_item()? && !self.shares_out(block, &mut since)? {
                 self.operation(block)?;
             }
         }
-        Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The generic form, which every op has.
 
-use std::borrow::Cow;
 use std::mem;
 
 use super::OpParser;
@@ -49,8 +48,8 @@ impl OpParser<'_> {
             return Ok(kind);
         }
         let kind = cx.admitted_op(&name).map_err(|message| self.error_at(location, message))?;
-        if let (Cow::Borrowed(name), true) = (name, is_full) {
-            self.recent_ops.insert(name, kind);
+        if is_full {
+            self.recent_ops.insert(&name, kind);
         }
         Ok(kind)
     }

@@ -31,7 +31,7 @@ pub struct OpParser<'a> {
     ir: Ir,
     scope: region::Scope,
     names: names::Names<'a>,
-    recent_ops: recent_ops::RecentOps<'a>,
+    recent_ops: recent_ops::RecentOps,
     /// The op at hand. Those of the enclosing ops wait on the call stack.
     pending: Box<Pending<'a>>,
     #[expect(clippy::vec_box, reason = "each region swaps one in, which should be cheap")]
@@ -167,7 +167,7 @@ impl<'a> OpParser<'a> {
         let key = body.add_op(name, outline, location);
         let op = body.op(key);
         if body.ops.len() >= body.ops.capacity().max(region::LARGE_BODY) {
-            self.reserve_rest_of_body();
+            self.reserve_rest_of_body(self.mark());
         }
         let (cx, pending) = (self.text.context(), &mut *self.pending);
         (pending.op, pending.def) = (Some(op), def);

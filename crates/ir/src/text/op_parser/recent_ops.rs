@@ -5,26 +5,35 @@ use crate::text::bytes::same;
 
 const SLOTS: usize = 256;
 
-type Slot<'a> = Option<(&'a [u8], OpName)>;
+/// A longer name is looked up every time.
+const LONGEST: usize = 43;
 
-/// A direct-mapped table, indexed by a name's length and last bytes, where names differ most.
-pub(super) struct RecentOps<'a>(Box<[Slot<'a>; SLOTS]>);
-
-impl Default for RecentOps<'_> {
-    fn default() -> Self {
-        Self(Box::new([None; SLOTS]))
-    }
+#[derive(Clone, Copy)]
+struct Entry {
+    len: u8,
+    name: [u8; LONGEST],
+    kind: OpName,
 }
 
-impl<'a> RecentOps<'a> {
+/// A direct-mapped table, indexed by a name's length and last bytes, where names differ most.
+#[derive(Default)]
+pub(super) struct RecentOps(Vec<Option<Entry>>);
+
+impl RecentOps {
     #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<OpName> {
-        let (known, kind) = self.0[slot(name)]?;
-        same(known, name).then_some(kind)
+        let known = self.0.get(slot(name))?.as_ref()?;
+        (usize::from(known.len) == name.len() && same(known.name.get(..name.len())?, name))
+            .then_some(known.kind)
     }
 
-    pub fn insert(&mut self, name: &'a [u8], kind: OpName) {
-        self.0[slot(name)] = Some((name, kind));
+    pub fn insert(&mut self, name: &[u8], kind: OpName) {
+        let mut entry = Entry { len: name.len() as u8, name: [0; LONGEST], kind };
+        if let Some(start) = entry.name.get_mut(..name.len()) {
+            start.copy_from_slice(name);
+            self.0.resize(SLOTS, None);
+            self.0[slot(name)] = Some(entry);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{Located, OpParser};
 use crate::storage::{BlockKey, Body, BodyId, RegionKey, Span};
-use crate::text::{ParseResult, TrailingLocation};
+use crate::text::{Mark, ParseResult, TrailingLocation};
 use crate::{
     Attribute, Builder, InsertPoint, Ir, Location, NamedAttr, OpDef, OpState, Region, Type,
 };
@@ -35,7 +35,7 @@ pub(super) struct Scope {
     pub value_floor: usize,
     pub block_floor: usize,
     pub default_dialect: &'static str,
-    /// The offset at which the text of the body begins.
+    /// The position at which the text of the body begins.
     start: usize,
 }
 
@@ -160,7 +160,7 @@ impl<'a> OpParser<'a> {
         let is_isolated = region.body != outer.body;
         let outer_forward = is_isolated.then(|| mem::take(&mut self.names.forward));
         let value_floor = if is_isolated { first_value } else { outer.value_floor };
-        let start = if is_isolated { self.offset() } else { outer.start };
+        let start = if is_isolated { self.mark().position() } else { outer.start };
         let block_floor = self.names.blocks.len();
         self.scope = Scope {
             body: region.body,
@@ -226,25 +226,28 @@ impl<'a> OpParser<'a> {
     }
 
     fn operations(&mut self, block: BlockKey) -> ParseResult<()> {
-        let mut since = self.offset();
-        while !matches!(self.peek(), b'^' | b'}') {
-            if !self.shares_out(block, &mut since) {
+        let mut since = self.mark().position();
+        loop {
+            self.look_ahead()?;
+            if matches!(self.peek(), b'^' | b'}') {
+                return Ok(());
+            }
+            if !self.shares_out(block, &mut since)? {
                 self.operation(block)?;
             }
         }
-        Ok(())
     }
 
-    /// Makes room in a large body on the guess that it goes on like this to the end of the file.
+    /// Makes room in a large body on the guess that it goes on like this from `here` to the end of the file.
     /// Memory that is never written costs nothing.
     #[cold]
-    pub(super) fn reserve_rest_of_body(&mut self) {
+    pub(super) fn reserve_rest_of_body(&mut self, here: Mark) {
         /// The rest of the text may be one huge constant.
         const MOST_TIMES: f64 = 256.0;
         /// Passes add some ops.
         const SLACK: f64 = 1.2;
-        let (start, end) = (self.scope.start, self.source().text().len());
-        let share = (self.offset() - start) as f64 / (end - start) as f64;
+        let (start, end) = (self.scope.start, self.source().end());
+        let share = (here.position() - start) as f64 / (end - start) as f64;
         let times = (SLACK / share - 1.0).min(MOST_TIMES);
         self.body().expect_growth(times);
         let names = self.names.values.len() - self.scope.value_floor;

@@ -34,7 +34,8 @@ pub struct OpPrinter<'a> {
 
 impl<'a> OpPrinter<'a> {
     /// A printer that names values as it would for the whole isolated op around `op`.
-    fn new(ir: &'a Ir, flags: &'a PrintFlags, op: Op) -> Self {
+    fn new(ir: &'a Ir, text: Printer<'a>, op: Op) -> Self {
+        let flags = text.flags();
         let names = match op.ancestors(ir).find(|parent| parent.body != op.body) {
             Some(_)
                 if op.inner_body(ir).is_some()
@@ -47,14 +48,7 @@ impl<'a> OpPrinter<'a> {
         };
         let names = names.into_iter().map(Arc::new).collect();
         let may_share = ir.registry().uses_threads();
-        Self {
-            text: Printer::new(ir, flags),
-            ir,
-            names,
-            indent: 0,
-            default_dialect: "builtin",
-            may_share,
-        }
+        Self { text, ir, names, indent: 0, default_dialect: "builtin", may_share }
     }
 
     /// The IR that is being printed.
@@ -162,21 +156,18 @@ impl Op {
     pub fn write(self, ir: &Ir, flags: &PrintFlags, out: &mut dyn io::Write) -> io::Result<()> {
         let none = Metadata::default();
         let metadata = ir.metadata().unwrap_or(&none);
-        let print = |mut printer: OpPrinter, out: &mut dyn io::Write| {
+        let print = |text| {
+            let mut printer = OpPrinter::new(ir, text, self);
             printer.operation(self);
             if !flags.local_scope {
                 printer.text.byte(b'\n');
             }
-            printer.text.finish(metadata, out)
+            printer.text
         };
-        let mut printer = OpPrinter::new(ir, flags, self);
-        if !printer.may_share || self.walk(ir).nth(LARGE_FILE).is_none() {
-            return print(printer, out);
+        if !ir.registry().uses_threads() || self.walk(ir).nth(LARGE_FILE).is_none() {
+            return print(Printer::new(ir, flags)).finish(metadata, out);
         }
-        Outlet::draining_to(out, |mut outlet| {
-            printer.text.send_early(&outlet, metadata);
-            print(printer, &mut outlet)
-        })
+        Outlet::draining_to(out, |outlet| Printer::stream(ir, flags, metadata, outlet, print))
     }
 
     /// The op as text, for snapshots and messages. An invalid op is shown in generic form, and one

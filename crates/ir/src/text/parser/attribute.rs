@@ -45,7 +45,7 @@ impl<'a> Parser<'a> {
     pub fn attr_dict(&mut self, entries: &mut Vec<NamedAttr>) -> ParseResult<()> {
         let text = self.short_text(b'}');
         if let Some(text) = text
-            && let Some(known) = self.known_dictionaries.get(text)
+            && let Some(known) = self.known.dictionaries.get(text)
         {
             entries.extend_from_slice(known);
             self.advance(text.len());
@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
         let first = entries.len();
         let ((), repeatable) = self.parse_repeatable(text, |p| p.new_attr_dict(entries))?;
         if let (Some(text), true) = (text, repeatable) {
-            remember(&mut self.known_dictionaries, text, entries[first..].into());
+            remember(&mut self.known.dictionaries, text, entries[first..].into());
         }
         Ok(())
     }

@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
                         copied = index;
                     }
                 }
-                b'd' => self.keep_mentioned(start + token, &text[token..]),
+                b'd' => self.keep_mentioned(self.at.origin + start + token, &text[token..]),
                 _ => {}
             }
         }

@@ -73,7 +73,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn expansion_limit(&self) -> usize {
-        self.cx.limits().expanded_from(self.text.len())
+        self.cx.limits().expanded_from(self.source.end())
     }
 
     #[cold]

@@ -19,11 +19,16 @@ pub enum TrailingLocation<'a> {
 /// The use of a location alias before its definition, for [`Parser::resolve_location`].
 #[derive(Clone, Copy, Debug)]
 pub struct DeferredLocation<'a> {
-    alias: &'a [u8],
+    pub(crate) alias: &'a [u8],
     place: Location,
 }
 
 impl DeferredLocation<'_> {
+    /// The same use, with a copy of the name.
+    pub(crate) fn named(self, alias: &[u8]) -> DeferredLocation<'_> {
+        DeferredLocation { alias, place: self.place }
+    }
+
     fn resolve(self, cx: &Context, alias: Option<Alias>) -> ParseResult<Location> {
         let fault = match alias {
             Some(Alias { value: Aliased::Attr(attr), .. }) => match attr.kind(cx) {

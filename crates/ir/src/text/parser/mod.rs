@@ -10,17 +10,19 @@ mod literal;
 mod location;
 mod source;
 mod types;
+mod window;
 
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
-use memchr::{memchr_iter, memchr2, memmem, memrchr};
+use memchr::{memchr_iter, memchr2, memrchr};
 
 use super::bytes::{Class, identifier_len, suffix_len};
 use crate::{Attribute, Context, Diagnostic, Location, NamedAttr, Type, stack};
 
 pub use location::{DeferredLocation, TrailingLocation};
 pub use source::Source;
+pub(crate) use window::{WINDOW, Window};
 
 /// A parsed value, or the first error in its text.
 pub type ParseResult<T> = Result<T, Diagnostic>;
@@ -32,19 +34,23 @@ pub type ParseResult<T> = Result<T, Diagnostic>;
 pub struct Parser<'a> {
     cx: &'a Context,
     source: &'a Source<'a>,
+    /// The window on the source, from which offsets count.
     text: &'a [u8],
+    /// From this offset on, an op may not be in the window whole.
+    cut: usize,
     at: Mark,
     depth: usize,
     /// The total size of the aliases used so far, had they been written out.
     aliased_bytes: usize,
     aliases: OnceLock<Arc<source::Aliases>>,
-    known_types: Seen<'a, Type>,
-    known_dictionaries: Seen<'a, Box<[NamedAttr]>>,
+    pub(crate) known: Known,
 }
 
 /// A place in a [`Source`] that a [`Parser`] can go to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
+    /// Where in the source the window starts.
+    origin: usize,
     offset: usize,
     line_start: usize,
     line: u32,
@@ -58,7 +64,13 @@ impl Mark {
 }
 
 /// The meanings of short pieces of text, which real files repeat over and over.
-type Seen<'a, T> = HashMap<&'a [u8], T>;
+#[derive(Default)]
+pub(crate) struct Known {
+    types: Seen<Type>,
+    dictionaries: Seen<Box<[NamedAttr]>>,
+}
+
+type Seen<T> = HashMap<Box<[u8]>, T>;
 
 impl<'a> Parser<'a> {
     /// A parser at the first token of `source`.
@@ -67,38 +79,13 @@ impl<'a> Parser<'a> {
             cx,
             source,
             text: source.text(),
+            cut: if source.is_in_memory() { usize::MAX } else { 0 },
             at: source.first_token,
             depth: 0,
             aliased_bytes: 0,
             aliases: OnceLock::new(),
-            known_types: Seen::new(),
-            known_dictionaries: Seen::new(),
+            known: Known::default(),
         }
-    }
-
-    /// Another parser at the same place and depth.
-    pub(crate) fn fork(&self) -> Self {
-        Self { at: self.at, depth: self.depth, ..Self::new(self.cx, self.source) }
-    }
-
-    /// Cuts the text from here on into pieces of at least `size` bytes, at lines that are indented
-    /// and begin like this one. It gives the start of each piece and the offset of its end.
-    pub(crate) fn like_lines(&self, size: usize) -> impl Iterator<Item = (Mark, usize)> + use<'a> {
-        let (text, Mark { offset, line_start, .. }) = (self.text, self.at);
-        let opening = &text[line_start.saturating_sub(1)..offset + self.word().len().max(1)];
-        let is_first = text[line_start..offset].iter().all(u8::is_ascii_whitespace);
-        let finder = memmem::Finder::new(opening);
-        let mut next = Some(self.at).filter(|_| is_first && line_start > 0);
-        std::iter::from_fn(move || {
-            let (start, mut end) = next.take().map(|mark| (mark, mark))?;
-            let least = start.offset + size;
-            let Some(found) = text.get(least..).and_then(|rest| finder.find(rest)) else {
-                return Some((start, least));
-            };
-            end.pass(&text[start.offset..least + found + 1 + offset - line_start]);
-            next = Some(end);
-            Some((start, end.offset))
-        })
     }
 
     /// The context that types and attributes are made in.
@@ -122,7 +109,13 @@ impl<'a> Parser<'a> {
     /// Goes to a place that any parser of the same source has marked.
     #[inline]
     pub fn seek(&mut self, mark: Mark) {
-        self.at = mark;
+        if mark.origin == self.at.origin {
+            self.at = mark;
+        } else {
+            // That is another window. Running out of this one has the file read again as a whole.
+            self.at.offset = self.text.len();
+            self.cut = self.cut.min(self.text.len());
+        }
     }
 
     /// The first byte of the next token, or 0 at the end.
@@ -361,12 +354,12 @@ impl<'a> Parser<'a> {
 }
 
 /// Adds to a table, which starts afresh when full so that it stays in the processor's cache.
-fn remember<'a, T>(seen: &mut Seen<'a, T>, text: &'a [u8], meaning: T) {
+fn remember<T>(seen: &mut Seen<T>, text: &[u8], meaning: T) {
     const CAPACITY: usize = 3584;
     if seen.len() >= CAPACITY {
         seen.clear();
     }
-    seen.insert(text, meaning);
+    seen.insert(text.into(), meaning);
 }
 
 impl Mark {

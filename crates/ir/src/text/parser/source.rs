@@ -1,5 +1,8 @@
 //! One file, and the names that it defines.
 
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
@@ -15,8 +18,10 @@ use crate::{Attribute, Context, Resource, Type};
 pub struct Source<'a> {
     name: Attribute,
     text: &'a [u8],
-    /// The length of the texts before this one, which the offsets of aliases count too.
-    earlier_bytes: usize,
+    /// The file that stands in for `text`, with its length and a lock on its position.
+    file: Option<(&'a File, usize, Mutex<()>)>,
+    /// The parts of the file that parsers still borrow from.
+    kept: boxcar::Vec<Box<[u8]>>,
     pub(super) first_token: Mark,
     /// Each parser takes a share, so that a lookup needs no lock.
     aliases: Mutex<Arc<Aliases>>,
@@ -68,16 +73,24 @@ impl<'a> Source<'a> {
     /// The file `name`, whose `text` starts on line `first_line`. A UTF-8 byte-order mark is skipped.
     pub fn new(cx: &Context, name: &str, text: &'a [u8], first_line: u32) -> Self {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let mut first_token = Mark { offset: 0, line_start: 0, line: first_line };
+        let mut first_token = Mark { origin: 0, offset: 0, line_start: 0, line: first_line };
         first_token.skip_gap(text);
         Self::starting_at(cx.string(name), text, first_token)
+    }
+
+    /// The text in `file`, which is called `name`, to be read a part at a time while ops are parsed.
+    /// That is quicker for a large file, and takes less memory.
+    pub fn of_file(cx: &Context, name: &str, file: &'a File) -> io::Result<Self> {
+        let len = file.metadata()?.len().try_into().map_err(io::Error::other)?;
+        Ok(Self { file: Some((file, len, Mutex::new(()))), ..Self::new(cx, name, &[], 1) })
     }
 
     fn starting_at(name: Attribute, text: &'a [u8], first_token: Mark) -> Self {
         Source {
             name,
             text,
-            earlier_bytes: 0,
+            file: None,
+            kept: boxcar::Vec::new(),
             first_token,
             aliases: Mutex::default(),
             names: Mutex::default(),
@@ -86,16 +99,71 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The same file, with none of its names defined yet.
-    pub(crate) fn restarted(&self) -> Self {
-        Self::starting_at(self.name, self.text, self.first_token)
+    /// Calls `parse` with the same text, all in memory and with none of its names defined yet.
+    pub(crate) fn afresh<R>(
+        &self,
+        cx: &Context,
+        parse: impl FnOnce(&Source) -> R,
+    ) -> io::Result<R> {
+        if self.is_in_memory() {
+            return Ok(parse(&Source::starting_at(self.name, self.text, self.first_token)));
+        }
+        let mut text = Cow::Borrowed(&[][..]);
+        self.extend(&mut text, 0, self.end())?;
+        Ok(parse(&Source { name: self.name, ..Source::new(cx, "", &text, 1) }))
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.file.is_none()
+    }
+
+    /// The position at which the text ends.
+    pub(crate) fn end(&self) -> usize {
+        self.file.as_ref().map_or(self.first_token.origin + self.text.len(), |&(_, len, _)| len)
+    }
+
+    /// Lengthens `text`, which starts at the position `origin`, to at least `len` bytes if there are
+    /// that many. Returns whether it reaches the end.
+    pub(super) fn extend(
+        &self,
+        text: &mut Cow<'a, [u8]>,
+        origin: usize,
+        len: usize,
+    ) -> io::Result<bool> {
+        let Some((mut file, end, lock)) =
+            self.file.as_ref().map(|(file, end, lock)| (*file, *end, lock))
+        else {
+            *text = Cow::Borrowed(&self.text[origin - self.first_token.origin..]);
+            return Ok(true);
+        };
+        let (had, text) = (text.len(), text.to_mut());
+        if had < len {
+            // Growing by a share keeps a search for the end of a long line linear.
+            let wanted = len.max(had + had / 2).min(end - origin) - had;
+            text.try_reserve_exact(wanted).map_err(io::Error::other)?;
+            let _position = lock.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start((origin + had) as u64))?;
+            if file.take(wanted as u64).read_to_end(text)? < wanted {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        Ok(origin + text.len() == end)
+    }
+
+    /// Holds on to `text` for as long as the source lives.
+    pub(crate) fn keep(&'a self, text: Cow<'a, [u8]>) -> &'a [u8] {
+        match text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => &self.kept[self.kept.push(text.into())],
+        }
     }
 
     /// Goes on to another text, in which all names that were defined so far keep their meaning.
     #[doc(hidden)]
     pub fn continue_with(&mut self, text: &'a [u8]) {
-        self.earlier_bytes += std::mem::replace(&mut self.text, text).len() + 1;
-        self.first_token = Mark { offset: 0, line_start: 0, line: 1 };
+        // Positions go on counting, since they say which aliases are in sight.
+        self.first_token = Mark { origin: self.end() + 1, offset: 0, line_start: 0, line: 1 };
+        (self.text, self.file) = (text, None);
         self.first_token.skip_gap(text);
     }
 
@@ -118,7 +186,7 @@ impl<'a> Source<'a> {
         self.name
     }
 
-    /// The text of the file.
+    /// The text of the file, or nothing if that is [read in parts](Self::of_file).
     #[inline]
     pub fn text(&self) -> &'a [u8] {
         self.text
@@ -156,12 +224,12 @@ impl Parser<'_> {
     pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
         let aliases = self.aliases.get_or_init(|| Arc::clone(&self.source.aliases()));
         let alias = aliases[aliases.find(0, hash(name), |(known, _)| same(known, name))?].1;
-        (alias.offset <= offset.saturating_add(self.source.earlier_bytes)).then_some(alias)
+        (alias.offset <= offset.saturating_add(self.at.origin)).then_some(alias)
     }
 
     /// Defines an alias for this parser and for those that are made from now on.
     pub(super) fn define_alias(&mut self, name: &[u8], mut alias: Alias) {
-        alias.offset += self.source.earlier_bytes;
+        alias.offset += self.at.origin;
         self.aliases.take();
         Arc::make_mut(&mut self.source.aliases())
             .push(hash(name), (SmallVec::from_slice(name), alias));

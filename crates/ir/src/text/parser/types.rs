@@ -98,14 +98,14 @@ impl Parser<'_> {
             _ => None,
         };
         if let Some(text) = text
-            && let Some(&ty) = self.known_types.get(text)
+            && let Some(&ty) = self.known.types.get(text)
         {
             self.advance(text.len());
             return Ok(ty);
         }
         let (ty, repeatable) = self.parse_repeatable(text, |p| p.nested(Self::new_type))?;
         if let (Some(text), true) = (text, repeatable) {
-            remember(&mut self.known_types, text, ty);
+            remember(&mut self.known.types, text, ty);
         }
         Ok(ty)
     }

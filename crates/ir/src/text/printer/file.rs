@@ -4,48 +4,48 @@ use std::{io, mem};
 
 use super::aliases::Aliases;
 use super::attribute::Typed;
-use super::{Hole, Names, Piece, PrintFlags, Printer};
+use super::{Hole, Names, Piece, Printer};
 use crate::text::{Metadata, ResourceGroup, ResourceValue};
-use crate::{Blob, Child, Context};
+use crate::{Blob, Child};
 
 /// About how many bytes are written at once.
 const BUFFER: usize = 128 << 10;
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     /// Writes all that was printed, between the aliases that it uses and the file's metadata.
-    pub fn finish(mut self, metadata: &Metadata, out: &mut dyn io::Write) -> io::Result<()> {
+    pub fn finish(mut self, metadata: &'a Metadata, out: &mut dyn io::Write) -> io::Result<()> {
         self.seal();
-        // It is too late to define an alias for what a custom printer has made up since.
-        let visited = if self.outlet.is_some() { &[] } else { &self.earlier[..] };
-        let mut file = File::new(self.cx, self.flags, visited, metadata, out);
-        file.p.bytes(&metadata.mentioned.aliases);
-        file.definitions(false)?;
-        self.earlier.iter().try_for_each(|piece| file.piece(piece))?;
-        file.definitions(true)?;
-        if !self.flags.local_scope {
-            file.metadata(metadata);
-        }
-        file.p.flush(file.out)
+        File::begin(&self, metadata, out)?.end(&self.earlier)
     }
 }
 
-struct File<'a, 'o> {
+/// A file that has been written up to some piece.
+pub(super) struct File<'a, W> {
     /// Knows all names, so the only holes that it leaves are for hexadecimal data.
     p: Printer<'a>,
-    out: &'o mut dyn io::Write,
+    metadata: &'a Metadata,
+    out: W,
 }
 
-impl<'a, 'o> File<'a, 'o> {
-    fn new(
-        cx: &'a Context,
-        flags: &'a PrintFlags,
-        pieces: &[Piece<'_>],
-        metadata: &'a Metadata,
-        out: &'o mut dyn io::Write,
-    ) -> Self {
-        let aliases = Aliases::new(cx, pieces.iter().map(|piece| &piece.visits[..]));
+impl<'a, W: io::Write> File<'a, W> {
+    /// Writes what comes before the ops. Only what `visited` has visited gets an alias.
+    pub fn begin(visited: &Printer<'a>, metadata: &'a Metadata, out: W) -> io::Result<Self> {
+        let &Printer { cx, flags, ref earlier, .. } = visited;
+        let aliases = Aliases::new(cx, earlier.iter().map(|piece| &piece.visits[..]));
         let names = Some(Box::new(Names::new(cx, aliases, &metadata.mentioned)));
-        Self { p: Printer { names, ..Printer::new(cx, flags) }, out }
+        let mut file = Self { p: Printer { names, ..Printer::new(cx, flags) }, metadata, out };
+        file.p.bytes(&metadata.mentioned.aliases);
+        file.definitions(false).map(|()| file)
+    }
+
+    /// Writes the last `pieces`, and what comes after the ops.
+    pub fn end(mut self, pieces: &[Piece<'a>]) -> io::Result<()> {
+        pieces.iter().try_for_each(|piece| self.piece(piece))?;
+        self.definitions(true)?;
+        if !self.p.flags.local_scope {
+            self.metadata(self.metadata);
+        }
+        self.p.flush(&mut self.out)
     }
 
     fn definitions(&mut self, is_deferred: bool) -> io::Result<()> {
@@ -67,7 +67,7 @@ impl<'a, 'o> File<'a, 'o> {
         Ok(())
     }
 
-    fn piece(&mut self, piece: &Piece<'a>) -> io::Result<()> {
+    pub fn piece(&mut self, piece: &Piece<'a>) -> io::Result<()> {
         let mut copied = 0;
         for &(offset, hole) in &piece.holes {
             self.copy(&piece.text[mem::replace(&mut copied, offset)..offset])?;
@@ -86,11 +86,11 @@ impl<'a, 'o> File<'a, 'o> {
     #[inline]
     fn copy(&mut self, text: &[u8]) -> io::Result<()> {
         if text.len() >= BUFFER / 4 {
-            self.p.flush(self.out)?;
+            self.p.flush(&mut self.out)?;
             return self.out.write_all(text);
         }
         self.p.bytes(text);
-        if self.p.text.len() < BUFFER { Ok(()) } else { self.p.flush(self.out) }
+        if self.p.text.len() < BUFFER { Ok(()) } else { self.p.flush(&mut self.out) }
     }
 
     /// Prints `{-# ... #-}`, unless there is nothing to put in it.

@@ -60,8 +60,7 @@ pub struct Printer<'a> {
     cache: Cache,
     /// Only the printer that fills the holes has these.
     names: Option<Box<Names<'a>>>,
-    /// Where finished pieces go, if the file is known to define no aliases.
-    outlet: Option<Outlet>,
+    destination: outlet::Destination<'a>,
 }
 
 /// A stretch of a file, with the offset of each of its holes.
@@ -97,7 +96,7 @@ impl<'a> Printer<'a> {
             is_visiting: true,
             cache: Cache::default(),
             names: None,
-            outlet: None,
+            destination: Default::default(),
         }
     }
 
@@ -117,8 +116,9 @@ impl<'a> Printer<'a> {
     pub(crate) fn append(&mut self, mut other: Printer<'a>) {
         self.seal();
         other.seal();
+        let first = self.earlier.len();
         self.earlier.append(&mut other.earlier);
-        self.send_finished();
+        self.deliver(first);
     }
 
     /// Takes out what was printed, in memory of just its size, and keeps its own for more.

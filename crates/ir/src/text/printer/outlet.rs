@@ -3,7 +3,8 @@
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::{io, panic, thread};
 
-use super::{Printer, aliases};
+use super::file::File;
+use super::{PrintFlags, Printer, aliases};
 use crate::text::Metadata;
 use crate::{Child, Context};
 
@@ -11,7 +12,6 @@ use crate::{Child, Context};
 const BACKLOG: usize = 8;
 
 /// Takes text to the thread that writes it.
-#[derive(Clone)]
 pub(in crate::text) struct Outlet(SyncSender<Vec<u8>>);
 
 impl Outlet {
@@ -39,21 +39,59 @@ impl io::Write for Outlet {
     }
 }
 
-impl Printer<'_> {
-    /// Has text leave as soon as it is [appended](Self::append), if nothing can come before it.
-    pub(in crate::text) fn send_early(&mut self, outlet: &Outlet, metadata: &Metadata) {
-        let may_define = !self.flags.local_scope && (self.flags.debug_info || has_aliases(self.cx));
-        if !may_define && metadata.mentioned.aliases.is_empty() {
-            self.outlet = Some(outlet.clone());
+/// What a printer does with the pieces that are [appended](Printer::append) to it.
+#[derive(Default)]
+pub(super) enum Destination<'a> {
+    /// It holds them until the aliases are known.
+    #[default]
+    Held,
+    /// It keeps only their visits.
+    Survey,
+    /// It writes them, until that fails.
+    Written(Box<io::Result<File<'a, Outlet>>>),
+}
+
+impl<'a> Printer<'a> {
+    /// Writes the file that `print` prints, holding as little of its text as is worthwhile.
+    pub(in crate::text) fn stream(
+        cx: &'a Context,
+        flags: &'a PrintFlags,
+        metadata: &'a Metadata,
+        mut outlet: Outlet,
+        print: impl Fn(Self) -> Self,
+    ) -> io::Result<()> {
+        let mut survey = Self { destination: Destination::Survey, ..Self::new(cx, flags) };
+        if flags.debug_info && !flags.local_scope {
+            // With a hole for each op, printing twice costs no more than holding the text would.
+            survey = print(survey);
+            survey.seal();
+        } else if !flags.local_scope && has_aliases(cx) {
+            return print(Self::new(cx, flags)).finish(metadata, &mut outlet);
         }
+        let destination = Destination::Written(Box::new(File::begin(&survey, metadata, outlet)));
+        drop(survey);
+        let mut rest = print(Self { destination, ..Self::new(cx, flags) });
+        rest.seal();
+        let Destination::Written(file) = rest.destination else { unreachable!("it was set above") };
+        (*file)?.end(&rest.earlier)
     }
 
-    /// Sends the pieces up to the first that has a hole.
-    pub(super) fn send_finished(&mut self) {
-        let Some(Outlet(sender)) = &self.outlet else { return };
-        let finished = self.earlier.iter().take_while(|piece| piece.holes.is_empty()).count();
-        // If the writer has failed, it has the error to report.
-        self.earlier.drain(..finished).for_each(|piece| _ = sender.send(piece.text));
+    /// Hands on the pieces from the position `first` on.
+    pub(super) fn deliver(&mut self, first: usize) {
+        match &mut self.destination {
+            Destination::Held => {}
+            Destination::Survey => {
+                let pieces = self.earlier[first..].iter_mut();
+                pieces.for_each(|piece| (piece.text, piece.holes) = Default::default());
+            }
+            Destination::Written(file) => {
+                for piece in self.earlier.drain(..) {
+                    if let Ok(Err(error)) = file.as_mut().as_mut().map(|file| file.piece(&piece)) {
+                        **file = Err(error);
+                    }
+                }
+            }
+        }
     }
 }
 
