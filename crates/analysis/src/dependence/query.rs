@@ -1,6 +1,7 @@
 //! Whether a change of order swaps two accesses that conflict.
 
 use hashbrown::HashSet;
+use plica_ir::affine::AffineExpr;
 use plica_ir::{Ir, Op, Value};
 
 use super::access::may_regroup;
@@ -53,6 +54,8 @@ pub struct Query<'a> {
 impl Query<'_> {
     /// After this many pairs that need solving, the next is reported as a conflict.
     const MOST_PAIRS: usize = 1 << 18;
+    /// This many pairs that constant subscripts tell apart count as one.
+    const GLANCES: usize = 64;
 
     /// Looks for a source and a sink that conflict in runs whose order would change.
     ///
@@ -69,14 +72,17 @@ impl Query<'_> {
     ) -> Result<Vec<Reduction>, Conflict> {
         let writers: Vec<&Access> = sinks.iter().filter(|it| it.writes).collect();
         let all: Vec<&Access> = sinks.iter().collect();
-        let (mut reordered, mut seen, mut pairs) = (Vec::new(), HashSet::new(), 0);
+        let (mut reordered, mut seen, mut effort) = (Vec::new(), HashSet::new(), 0);
         for source in sources {
             for &sink in if source.writes { &all } else { &writers } {
                 if !self.may_overlap(source.buffer, sink.buffer) {
                     continue;
                 }
-                pairs += 1;
-                if pairs <= Self::MOST_PAIRS && !self.may_meet(source, sink, counters, &swapped) {
+                let is_apart = self.differ_in_a_constant(source, sink);
+                effort += if is_apart { 1 } else { Self::GLANCES };
+                if effort <= Self::MOST_PAIRS * Self::GLANCES
+                    && (is_apart || !self.may_meet(source, sink, counters, &swapped))
+                {
                     continue;
                 }
                 let conflict = Conflict { source: source.op, sink: sink.op };
@@ -122,21 +128,38 @@ impl Query<'_> {
             && sink.subscripts.is_some()
             && self.have_one_view(source, sink);
         let owners = self.owning_counters(source, sink);
-        let mut model = Model::default();
-        // The counters of one run, and the numbers that must be equal for the two to meet.
-        let mut run = |access: &Access, counters: &[Value]| {
-            model.forget(|value| self.varies(value));
-            model.reach(ir, access.op);
-            let mut place: Vec<_> = owners.iter().map(|&it| (model.form(ir, it), false)).collect();
-            if let Some(subscripts) = access.subscripts.as_ref().filter(|_| is_comparable) {
-                place.extend(model.residues(ir, subscripts));
-            }
-            (counters.iter().map(|&it| model.form(ir, it)).collect::<Vec<_>>(), place)
+        let may_meet = |knows_bounds: bool| {
+            let mut model = Model::default();
+            // The counters of one run, and the numbers that must be equal for the two to meet.
+            let mut run = |access: &Access, counters: &[Value]| {
+                model.forget(|value| self.varies(value));
+                if knows_bounds {
+                    model.reach(ir, access.op);
+                }
+                let mut place: Vec<_> =
+                    owners.iter().map(|&it| (model.form(ir, it), false)).collect();
+                if let Some(subscripts) = access.subscripts.as_ref().filter(|_| is_comparable) {
+                    place.extend(model.residues(ir, subscripts));
+                }
+                (counters.iter().map(|&it| model.form(ir, it)).collect::<Vec<_>>(), place)
+            };
+            let ((early, here), (late, there)) = (run(source, counters[0]), run(sink, counters[1]));
+            here.into_iter().zip(there).for_each(|(a, b)| model.require_same([a, b]));
+            model.require_any(swapped(&early, &late));
+            !model.is_impossible(&mut Budget(if knows_bounds { 1_000_000 } else { 10_000 }))
         };
-        let ((early, here), (late, there)) = (run(source, counters[0]), run(sink, counters[1]));
-        here.into_iter().zip(there).for_each(|(a, b)| model.require_same([a, b]));
-        model.require_any(swapped(&early, &late));
-        !model.is_impossible(&mut Budget(1_000_000))
+        // The subscripts alone mostly decide, and the bounds are most of the work.
+        (!is_comparable || may_meet(false)) && may_meet(true)
+    }
+
+    /// Whether the two name different elements along some dimension, in every run.
+    fn differ_in_a_constant(&self, source: &Access, sink: &Access) -> bool {
+        let Some((a, b)) = source.subscripts.as_ref().zip(sink.subscripts.as_ref()) else {
+            return false;
+        };
+        let small = |it: &AffineExpr| i32::try_from(it.as_constant()?).ok();
+        let differ = |(a, b)| small(a).zip(small(b)).is_some_and(|(a, b)| a != b);
+        a.map.results().iter().zip(b.map.results()).any(differ) && self.have_one_view(source, sink)
     }
 
     /// Whether the two meet only where their subscripts are equal.
