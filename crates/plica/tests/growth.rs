@@ -74,3 +74,31 @@ fn a_bound_takes_in_a_chain_of_applies_only_if_that_is_short() {
         assert!(opt(Opt::new(), flags, &chain(500)).contains("(s0 + 500)"));
     }
 }
+
+#[test]
+fn a_chain_of_unread_buffers_goes_in_one_round() {
+    let link = |at: usize| {
+        let next = at + 1;
+        format!(
+            "%m{at} = memref.alloc() : memref<i32>\nmemref.store %v{at}, %m{at}[] : memref<i32>
+             %v{next} = memref.load %m{at}[] : memref<i32>\nmemref.dealloc %m{at} : memref<i32>\n"
+        )
+    };
+    let chain =
+        format!("func.func @f(%v0: i32) {{ {} return }}", (0..50).map(link).collect::<String>());
+    let output = opt(Opt::new(), "--canonicalize=max-iterations=1", &chain);
+    assert!(!output.contains("memref"), "{output}");
+}
+
+#[test]
+fn a_long_run_of_like_conditionals_is_joined_by_one_rewrite() {
+    let each = |at| format!("scf.if %p {{ affine.store %p, %m[{at}] : memref<?xi1> }}\n");
+    let run = format!(
+        "func.func @f(%p: i1, %m: memref<?xi1>) {{ {} return }}",
+        (0..200).map(each).collect::<String>()
+    );
+    let outcome = Opt::new().run(["--canonicalize", "--trace-rewrites"], &run);
+    assert_eq!(outcome.stderr.matches("merge_adjacent_ifs").count(), 1);
+    let output = String::from_utf8(outcome.stdout).unwrap();
+    assert_eq!(["scf.if", "affine.store %true"].map(|it| output.matches(it).count()), [1, 200]);
+}

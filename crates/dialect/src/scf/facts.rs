@@ -2,7 +2,7 @@
 
 use plica_ir::affine::AffineExpr;
 use plica_ir::interfaces::{Fact, Facts};
-use plica_ir::{Ir, Region, Value};
+use plica_ir::{AttrKind, Ir, Region, Value};
 
 use super::{For, Forall, If, IndexSwitch, Parallel};
 use crate::arith::int_value;
@@ -20,7 +20,16 @@ impl Facts for If {
 
 impl Facts for IndexSwitch {
     fn inside(&self, ir: &Ir, region: Region) -> Vec<Fact> {
-        let case = region.index(ir).checked_sub(1).map(|index| self.cases(ir).0[index]);
+        // Asking for `cases` would copy them all, for each region.
+        let AttrKind::DenseArray { data, .. } =
+            self.attr(ir, "cases").map_or(AttrKind::Unit, |it| it.kind(ir))
+        else {
+            return Vec::new();
+        };
+        let case = region
+            .index(ir)
+            .checked_sub(1)
+            .map(|index| i64::from_le_bytes(data.as_chunks().0[index]));
         let is_case = |case: i64| Some(AffineExpr::dim(0) + case.checked_neg()?);
         case.and_then(is_case).map(|it| Fact::zero(it, &[self.selector(ir)])).into_iter().collect()
     }

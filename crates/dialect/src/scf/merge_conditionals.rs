@@ -10,7 +10,20 @@ use crate::structured::{is_bare, terminator_of};
 
 /// Joins an `if` to the one just before it, if their conditions are equal or opposite.
 pub(super) fn merge_adjacent_ifs(op: If, b: &mut Builder) -> Option<()> {
+    /// Each merge has the whole joined `if` looked at again, so a long run is joined in one go.
+    const LONG_RUN: usize = 64;
     let first = op.previous(b)?.cast::<If>(b)?;
+    join(first, op, b)?;
+    if first.condition(b).uses(b).nth(LONG_RUN).is_some() {
+        while let Some(next) = first.next(b).and_then(|it| it.cast::<If>(b))
+            && next.outputs(b).is_empty()
+            && join(first, next, b).is_some()
+        {}
+    }
+    Some(())
+}
+
+fn join(first: If, op: If, b: &mut Builder) -> Option<()> {
     let (condition, own) = (first.condition(b), op.condition(b));
     let mut branches = [Some(op.then_block(b)), op.else_block(b)];
     if negated(b, own) == Some(condition) || negated(b, condition) == Some(own) {

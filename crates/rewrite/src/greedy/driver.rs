@@ -1,9 +1,9 @@
 //! Working off the worklist.
 
-use plica_ir::interfaces::Removability;
+use plica_ir::interfaces::{Effect, EffectKind, Removability};
 use plica_ir::{
     Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, OpName,
-    Replacement, Symbol,
+    Replacement, Symbol, Value,
 };
 use smallvec::SmallVec;
 
@@ -196,7 +196,7 @@ impl<'a> Driver<'a> {
                     // With no user an op may be dead, and with one it may merge into that.
                     let mut users = value.users(ir).take(4);
                     let first = users.next();
-                    if users.all(|user| Some(user) == first)
+                    if (users.all(|user| Some(user) == first) || may_be_unread(ir, value))
                         && let Some(op) = value.defining_op(ir)
                         && (first.is_none() || self.greedy.needs_visit(ir, op))
                     {
@@ -224,4 +224,16 @@ impl<'a> Driver<'a> {
             op.filter(|op| op.is_dead(ir)).inspect(|&op| self.worklist.raise(op));
         }
     }
+}
+
+/// Whether `value` is a new buffer with so few users that they may all be writes.
+#[inline]
+fn may_be_unread(ir: &Ir, value: Value) -> bool {
+    let allocation = Effect { kind: EffectKind::Allocate, on: Some(value) };
+    !value.ty(ir).is_scalar()
+        && value
+            .defining_op(ir)
+            .and_then(|op| op.effects(ir))
+            .is_some_and(|all| all.contains(&allocation))
+        && value.uses(ir).nth(8).is_none()
 }

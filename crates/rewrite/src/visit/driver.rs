@@ -113,7 +113,8 @@ impl Level {
             self.next_block = self.block.filter(|it| it.is_live(ir)).and_then(|it| it.next(ir));
         }
         while self.next_block.is_none() {
-            self.next_block = self.owner.regions(ir).nth(self.next_region)?.entry(ir);
+            (self.next_region < self.owner.region_count(ir)).then_some(())?;
+            self.next_block = self.owner.region(ir, self.next_region).entry(ir);
             self.next_region += 1;
         }
         let block = self.next_block?;
