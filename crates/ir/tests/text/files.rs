@@ -115,6 +115,16 @@ fn line_endings_do_not_matter() {
 }
 
 #[test]
+fn an_owner_of_resources_may_need_quotes() {
+    assert!(print(r#"{-# external_resources: {"a b": {on: true}} #-}"#).contains(r#""a b": {"#));
+}
+
+#[test]
+fn a_byte_order_mark_is_skipped() {
+    assert_eq!(print("\u{feff}module @m {}"), print("module @m {}"));
+}
+
+#[test]
 fn resources_of_others_pass_through() {
     let text = r#"{-#
         external_resources: {tool: {on: true}, idle: {}, tool: {"a b": "text"}},

@@ -68,8 +68,8 @@ impl Parser<'_> {
 
     fn resource_group(&mut self, of_dialect: bool) -> ParseResult<()> {
         let (start, registry) = (self.offset(), self.cx.registry());
-        let owner =
-            self.identifier().ok_or_else(|| self.error("expected the owner of resources"))?;
+        // Bytecode may give an owner any name, which is then printed in quotes.
+        let owner = &*self.identifier_or_string("the owner of resources")?;
         self.expect(":")?;
         if of_dialect && owner == b"builtin" {
             return self.list("{", "}", Self::builtin_resource);
