@@ -5,37 +5,38 @@ use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError, mpsc};
 
+/// How many results each thread may be ahead of the one that is due.
+const LEAD: usize = 16;
+
 /// Runs `work` on each of `jobs` on all cores, and hands the results to `take` in order, on this
 /// thread, as soon as they are ready. Once `take` breaks, no further job is begun.
 ///
 /// Each thread has one `S` for all of its jobs. A parallel iterator would hold every result until
 /// the end, and leave the other cores idle while they are taken.
-pub(crate) fn relay<J, S: Default, R: Send>(
+pub(crate) fn relay<J, S: Default + Send, R: Send>(
     jobs: impl Iterator<Item = J> + Send,
     work: impl Fn(&mut S, J) -> R + Sync,
     mut take: impl FnMut(R) -> ControlFlow<()>,
 ) {
-    // The jobs that are left, and how many have been begun.
-    let queue = Mutex::new((Some(jobs.fuse()), 0_usize));
+    let threads = rayon::current_num_threads();
+    let resting = (1..threads).map(|_| S::default()).collect();
+    let queue = Mutex::new(Queue { jobs: jobs.fuse(), begun: 0, limit: 0, resting });
     let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let do_one = |state: &mut S| {
-        let (position, job) = {
-            let (jobs, begun) = &mut *lock();
-            let job = jobs.as_mut()?.next()?;
-            (std::mem::replace(begun, *begun + 1), job)
-        };
+        let (position, job) = lock().begin()?;
         Some((position, catch_unwind(AssertUnwindSafe(|| work(state, job)))))
     };
     let (sender, receiver) = mpsc::channel();
+    // A helper that is too far ahead ends. Waiting could hold up a job lower on its own stack.
+    let help = &|mut state| {
+        std::iter::from_fn(|| do_one(&mut state)).for_each(|done| _ = sender.send(done));
+        lock().resting.push(state);
+    };
     rayon::in_place_scope(|scope| {
-        for _ in 1..rayon::current_num_threads() {
-            scope.spawn(|_| {
-                let mut state = S::default();
-                std::iter::from_fn(|| do_one(&mut state)).for_each(|done| _ = sender.send(done));
-            });
-        }
         let (mut state, mut ready, mut due) = (S::default(), BTreeMap::new(), 0);
         loop {
+            let rested = lock().allow(due + LEAD * threads);
+            rested.into_iter().for_each(|state| scope.spawn(move |_| help(state)));
             ready.extend(receiver.try_iter());
             if let Some(result) = ready.remove(&due) {
                 due += 1;
@@ -44,18 +45,43 @@ pub(crate) fn relay<J, S: Default, R: Send>(
                 }
             } else if let Some(done) = do_one(&mut state) {
                 ready.extend([done]);
-            } else if due < lock().1 {
+            } else if due < lock().begun {
                 ready.extend(receiver.recv());
             } else {
                 break;
             }
         }
-        lock().0 = None;
+        lock().limit = 0;
     });
+}
+
+struct Queue<I, S> {
+    jobs: I,
+    begun: usize,
+    /// The position of the first job that may not begin yet.
+    limit: usize,
+    /// The states of the helpers that are not running.
+    resting: Vec<S>,
+}
+
+impl<I: Iterator, S> Queue<I, S> {
+    fn begin(&mut self) -> Option<(usize, I::Item)> {
+        let job = (self.begun < self.limit).then(|| self.jobs.next())??;
+        self.begun += 1;
+        Some((self.begun - 1, job))
+    }
+
+    /// Moves the limit, and returns the states of the helpers that should run again.
+    fn allow(&mut self, limit: usize) -> Vec<S> {
+        let has_moved = std::mem::replace(&mut self.limit, limit) != limit;
+        if has_moved { std::mem::take(&mut self.resting) } else { Vec::new() }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
 
     #[test]
@@ -67,6 +93,18 @@ mod tests {
             if taken.len() < 1000 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         assert!(taken.into_iter().eq((0..1000).map(|number| number * number)));
+    }
+
+    #[test]
+    fn work_stays_near_a_slow_taker() {
+        let begun = AtomicUsize::new(0);
+        let work = |(): &mut (), number| (begun.fetch_add(1, Ordering::Relaxed), number).1;
+        relay(0..1000, work, |taken| {
+            std::thread::yield_now();
+            assert!(begun.load(Ordering::Relaxed) <= taken + LEAD * rayon::current_num_threads());
+            ControlFlow::Continue(())
+        });
+        assert_eq!(begun.into_inner(), 1000);
     }
 
     #[test]
