@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use plica::Opt;
 use plica::interfaces::{Effect, EffectKind, Effects, MemoryEffects};
 use plica::prelude::*;
+use plica::rewrite::{CanonicalizeOptions, Canonicalizer};
 use plica::testing::opt;
 
 static QUESTIONS: AtomicUsize = AtomicUsize::new(0);
@@ -101,4 +102,79 @@ fn a_long_run_of_like_conditionals_is_joined_by_one_rewrite() {
     assert_eq!(outcome.stderr.matches("merge_adjacent_ifs").count(), 1);
     let output = String::from_utf8(outcome.stdout).unwrap();
     assert_eq!(["scf.if", "affine.store %true"].map(|it| output.matches(it).count()), [1, 200]);
+}
+
+#[test]
+fn so_is_a_run_in_which_each_uses_the_one_before() {
+    let each = |at: usize| {
+        format!(
+            "%v{} = scf.if %p -> i32 {{ %l = affine.load %m[{at}] : memref<?xi32>
+               %s = arith.subi %v{at}, %l : i32  scf.yield %s : i32
+             }} else {{ scf.yield %v{at} : i32 }}\n",
+            at + 1
+        )
+    };
+    let run = format!(
+        "func.func @f(%p: i1, %v0: i32, %m: memref<?xi32>) -> i32 {{ {} return %v200 : i32 }}",
+        (0..200).map(each).collect::<String>()
+    );
+    let outcome = Opt::new().run(["--canonicalize", "--trace-rewrites"], &run);
+    assert_eq!(outcome.stderr.matches("merge_adjacent_ifs").count(), 1);
+    let output = String::from_utf8(outcome.stdout).unwrap();
+    assert!(output.contains("%400 = arith.subi %398, %399"), "{output}");
+    assert!(output.contains("scf.yield %400 : i32\n    } else {\n      scf.yield %arg1 : i32"));
+}
+
+/// How many edits canonicalizing takes, for each op of `text`, and what it leaves.
+fn edits_for_each_op(text: &str) -> (u64, String) {
+    let mut ir = Ir::new(&Context::new(plica::dialects::registry()));
+    let module = ir.parse(text).unwrap();
+    let function = module.region(&ir, 0).ops(&ir).next().unwrap();
+    let (ops, before) = (module.walk(&ir).count() as u64, ir.revision());
+    Canonicalizer::new(&ir, &CanonicalizeOptions::default()).run(&mut ir, function).unwrap();
+    module.verify(&ir).unwrap();
+    ((ir.revision() - before) / ops, module.display(&ir).to_string())
+}
+
+#[test]
+fn a_chain_of_blocks_that_is_written_backwards_is_merged_in_few_moves() {
+    let block =
+        |at| format!("^b{at}: affine.store %p, %m[{at}] : memref<?xi1> cf.br ^b{}\n", at + 1);
+    let blocks: String = (0..2000).rev().map(block).collect();
+    let (edits, output) = edits_for_each_op(&format!(
+        "func.func @f(%p: i1, %m: memref<?xi1>) {{ cf.br ^b0 {blocks} ^b2000: return }}"
+    ));
+    assert!((1..50).contains(&edits) && !output.contains("cf.br"), "{edits}");
+}
+
+#[test]
+fn a_run_of_regions_with_branches_is_dissolved_in_few_moves() {
+    let each = "scf.execute_region { cf.cond_br %p, ^a, ^b
+                  ^a: memref.store %p, %m[] : memref<i1> scf.yield ^b: scf.yield }\n";
+    let (edits, output) = edits_for_each_op(&format!(
+        "func.func @f(%p: i1, %m: memref<i1>) {{ {} return }}",
+        each.repeat(1000)
+    ));
+    assert!((1..20).contains(&edits) && !output.contains("scf."), "{edits}");
+    assert_eq!(output.matches("memref.store").count(), 1000);
+}
+
+#[test]
+fn a_constant_survives_a_shift_register_only_if_that_is_short() {
+    let register = |length: usize| {
+        let list =
+            |item: &dyn Fn(usize) -> String| (0..length).map(item).collect::<Vec<_>>().join(", ");
+        let (inits, types) = (list(&|at| format!("%a{at} = %one")), list(&|_| "i32".into()));
+        let shifted =
+            list(&|at| if at + 1 < length { format!("%a{}", at + 1) } else { "%x".into() });
+        format!(
+            "func.func @f(%m: index, %n: index, %x: i32) -> (i32, i32) {{ %one = arith.constant 1 : i32
+               %r:{} = scf.for %i = %m to %n step %n iter_args(%kept = %one, {inits}) -> (i32, {types}) {{
+                 scf.yield %kept, {shifted} : i32, {types} }}
+               return %r#0, %r#1 : i32, i32 }}",
+            length + 1
+        )
+    };
+    assert!(opt(Opt::new(), "--sccp", &register(200)).contains("return %c1_i32, %0#1"));
+    assert!(opt(Opt::new(), "--sccp", &register(2000)).contains("return %0#0, %0#1"));
 }

@@ -83,7 +83,7 @@ fn solve<A: Forward>(
         is_skipped,
         root,
         facts: Facts::new(),
-        is_queued: SideTable::default(),
+        visited: SideTable::default(),
         revisits: VecDeque::new(),
         tasks: Vec::new(),
         is_passed: SideTable::default(),
@@ -106,6 +106,15 @@ impl<L> Default for Returns<L> {
     }
 }
 
+/// What is kept of an op that has had a visit.
+#[derive(Clone, Copy, Default)]
+struct Visits {
+    /// At the greatest count, the operands are taken to be unknown. Facts that pass from each of
+    /// many operands to the next would otherwise cost a visit of all for each.
+    count: u8,
+    is_queued: bool,
+}
+
 enum Task {
     /// Start on a block, if it is reached by then.
     Block(Block),
@@ -122,8 +131,7 @@ struct Solver<'a, A: Forward> {
     is_skipped: &'a dyn Fn(Op) -> bool,
     root: Op,
     facts: Facts<A::Fact>,
-    /// For each op that has had a visit, whether it is in `revisits`.
-    is_queued: SideTable<Op, bool>,
+    visited: SideTable<Op, Visits>,
     revisits: VecDeque<Op>,
     tasks: Vec<Task>,
     /// The blocks whose turn came before they were reached.
@@ -157,9 +165,13 @@ impl<A: Forward> Solver<'_, A> {
                     None => return,
                 },
             };
-            self.is_queued.insert(op, false);
+            let count = self.visited.get(op).map_or(0, |it| it.count.saturating_add(1));
+            self.visited.insert(op, Visits { count, is_queued: false });
             operands.clear();
-            operands.extend(op.operands(ir).map_while(|value| self.facts.get(value).cloned()));
+            operands.extend(op.operands(ir).map_while(|value| match count {
+                u8::MAX => Some(self.analysis.unknown(ir, value)),
+                _ => self.facts.get(value).cloned(),
+            }));
             if operands.len() == op.operands(ir).len() {
                 self.visit(op, &operands);
             }
@@ -379,7 +391,9 @@ impl<A: Forward> Solver<'_, A> {
     fn learn(&mut self, value: Value, fact: A::Fact) {
         if self.facts.absorb(value, fact) {
             for user in value.users(self.ir) {
-                if let Some(is_queued @ false) = self.is_queued.get_mut(user) {
+                if let Some(Visits { is_queued: is_queued @ false, .. }) =
+                    self.visited.get_mut(user)
+                {
                     *is_queued = true;
                     self.revisits.push_back(user);
                 }

@@ -111,8 +111,14 @@ pub(super) fn assert_true(op: Assert, b: &mut Builder) -> Option<()> {
 
 /// A block that only one jump leads to joins the block of that jump.
 pub(super) fn merge_successor(op: Br, b: &mut Builder) -> Option<()> {
+    /// A block this long waits for the jumps above to go first, or it would move once for each.
+    const LONG_BLOCK: usize = 64;
     let dest = op.dest(b);
     let block = dest.single_predecessor(b).filter(|&block| block != dest)?;
+    let above = block.single_predecessor(b).and_then(|it| it.last_op(b));
+    if above.is_some_and(|it| it.is::<Br>(b)) && dest.ops(b).nth(LONG_BLOCK).is_some() {
+        return None;
+    }
     // In a loop that was cut off, the block may be passed its own values.
     if op.dest_operands(b).any(|value| value.block(b) == Some(dest)) {
         return None;

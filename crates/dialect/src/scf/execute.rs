@@ -71,24 +71,36 @@ fn inline_single_block(op: ExecuteRegion, b: &mut Builder) -> Option<()> {
 
 /// Where the enclosing region may have several blocks, the op's own can join them.
 fn inline_into_branches(op: ExecuteRegion, b: &mut Builder) -> Option<()> {
-    let (block, body) = (op.block(b)?, op.body(b));
-    let (parent, region) = (block.parent(b), block.region(b));
+    let block = op.block(b)?;
+    let parent = block.parent(b);
     let has_room = parent.is::<ExecuteRegion>(b) || parent.interface::<dyn Callable>(b).is_some();
     (has_room && !parent.has_trait::<SingleBlock>(b) && !op.no_inline(b)).then_some(())?;
 
+    // Like ops later in the block go first, so that no op moves more than once.
+    let later = block.ops(b).rev().take_while(|&it| it != *op).filter_map(|it| it.cast(b));
+    let is_like = |it: &ExecuteRegion| {
+        it.body(b).only_block(b).is_none() && !it.no_inline(b) && !it.is_dead(b)
+    };
+    for op in later.filter(is_like).chain([op]).collect::<Vec<_>>() {
+        dissolve(b, op, block);
+    }
+    Some(())
+}
+
+fn dissolve(b: &mut Builder, op: ExecuteRegion, block: Block) {
+    let (body, region) = (op.body(b), block.region(b));
     let rest = block.split_before(b, *op);
     let exits: Vec<Yield> = body.blocks(b).filter_map(|block| block.last_op(b)?.cast(b)).collect();
     for exit in exits {
         let state = Br::state(b, exit.values(b), rest);
         Builder::before(b, *exit).replace_with(exit, state);
     }
-    let entry = body.move_blocks_to(b, region, Some(rest))?;
-    Br::create(&mut b.at_end(block), [], entry);
+    let entry = body.move_blocks_to(b, region, Some(rest)).expect("the body has a block");
+    Br::create(&mut Builder::before(b, *op).at_end(block), [], entry);
     for result in op.outputs(b).to_vec() {
         let (ty, location) = (result.ty(b), result.location(b));
         let argument = rest.add_argument(b, ty, location);
         result.replace_uses(b, argument);
     }
     b.erase(op);
-    Some(())
 }

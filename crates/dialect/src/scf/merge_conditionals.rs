@@ -1,6 +1,7 @@
 //! Patterns that make one `scf.if` of two.
 
-use plica_ir::{Block, Builder, InsertPoint, Op, Region, Type, Value};
+use hashbrown::HashMap;
+use plica_ir::{Block, Builder, InsertPoint, Ir, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::conditional::negated;
@@ -13,53 +14,71 @@ pub(super) fn merge_adjacent_ifs(op: If, b: &mut Builder) -> Option<()> {
     /// Each merge has the whole joined `if` looked at again, so a long run is joined in one go.
     const LONG_RUN: usize = 64;
     let first = op.previous(b)?.cast::<If>(b)?;
-    join(first, op, b)?;
-    if first.condition(b).uses(b).nth(LONG_RUN).is_some() {
-        while let Some(next) = first.next(b).and_then(|it| it.cast::<If>(b))
-            && next.outputs(b).is_empty()
-            && join(first, next, b).is_some()
-        {}
-    }
+    let with_branches = |op: If| Some((op, branches_under(b, first.condition(b), op)?));
+    let second = with_branches(op)?;
+    let is_long = first.condition(b).uses(b).nth(LONG_RUN).is_some();
+    let next = |&(op, _): &(If, _)| with_branches(op.next(b).filter(|_| is_long)?.cast(b)?);
+    let run: SmallVec<[_; 1]> = std::iter::successors(Some(second), next).collect();
+    join(b, first, &run);
     Some(())
 }
 
-fn join(first: If, op: If, b: &mut Builder) -> Option<()> {
-    let (condition, own) = (first.condition(b), op.condition(b));
-    let mut branches = [Some(op.then_block(b)), op.else_block(b)];
-    if negated(b, own) == Some(condition) || negated(b, condition) == Some(own) {
-        branches.reverse();
-    } else if own != condition {
-        return None;
-    }
+/// What runs if a condition holds, and what runs if it does not.
+type Branches = [Option<Block>; 2];
 
-    // In each branch of the second op, it is known what the first one yielded.
-    for (result, (yes, no)) in first.outputs(b).to_vec().into_iter().zip(first.alternatives(b)) {
-        for (block, known) in branches.into_iter().zip([yes, no]) {
-            result.replace_uses_if(b, known, |ir, usage| {
-                block.is_some_and(|block| block.ancestor_of(ir, usage.op).is_some())
-            });
+/// The branches of `op`, if it tests `condition` or its opposite.
+fn branches_under(ir: &Ir, condition: Value, op: If) -> Option<Branches> {
+    let (own, yes, no) = (op.condition(ir), Some(op.then_block(ir)), op.else_block(ir));
+    if negated(ir, own) == Some(condition) || negated(ir, condition) == Some(own) {
+        return Some([no, yes]);
+    }
+    (own == condition).then_some([yes, no])
+}
+
+/// Has `first` do what the ops of `run` do after it, and give their results after its own.
+fn join(b: &mut Builder, first: If, run: &[(If, Branches)]) {
+    for (side, region) in [first.then_region(b), first.else_region(b)].into_iter().enumerate() {
+        let own = region.entry(b).into_iter().flat_map(|it| terminator_of(b, it).operands(b));
+        let mut yielded: Vec<Value> = own.collect();
+        // Within one side, each result of an earlier op is what that op yielded.
+        let mut known: HashMap<_, _> = first.outputs(b).zip(yielded.iter().copied()).collect();
+        for &(op, branches) in run {
+            let Some(block) = branches[side] else { continue };
+            substitute(b, block, &known);
+            let values = terminator_of(b, block).operands(b).to_vec();
+            known.extend(op.outputs(b).zip(values.iter().copied()));
+            yielded.extend(values);
+            match region.entry(b).map(|own| InsertPoint::Before(terminator_of(b, own))) {
+                Some(end) => _ = b.inline_block(block, end, []),
+                None => block.move_to(b, region, None),
+            }
+        }
+        if let Some(block) = region.entry(b) {
+            terminator_of(b, block).set_operands(b, yielded);
         }
     }
-    let (count, types) =
-        (first.outputs(b).len(), op.outputs(b).types().collect::<SmallVec<[Type; 4]>>());
+    let types: Vec<Type> = run.iter().flat_map(|(op, _)| op.outputs(b).types()).collect();
+    let mut start = first.outputs(b).len();
     first.add_results(b, &types);
-    for (block, region) in branches.into_iter().zip([first.then_region(b), first.else_region(b)]) {
-        block.into_iter().for_each(|block| append(b, block, region));
+    for &(op, _) in run {
+        let (location, end) = (op.location(b), start + op.outputs(b).len());
+        first.set_location(b, location);
+        b.replace(op, first.outputs(b).slice(start..end).to_vec());
+        start = end;
     }
-    let location = op.location(b);
-    first.set_location(b, location);
-    b.replace(op, first.outputs(b).skip(count).collect::<SmallVec<[Value; 4]>>());
-    Some(())
 }
 
-/// Runs `block` after what `region` has, and yields the values of both.
-fn append(b: &mut Builder, block: Block, region: Region) {
-    let Some(terminator) = region.entry(b).map(|own| terminator_of(b, own)) else {
-        return block.move_to(b, region, None);
-    };
-    let (yielded, end) =
-        (b.inline_block(block, InsertPoint::Before(terminator), []), terminator.operands(b).len());
-    terminator.splice_operands(b, end..end, yielded);
+fn substitute(ir: &mut Ir, block: Block, known: &HashMap<Value, Value>) {
+    if known.is_empty() {
+        return;
+    }
+    for op in block.ops(ir).flat_map(|op| op.walk(ir)).collect::<Vec<_>>() {
+        for index in 0..op.operands(ir).len() {
+            if let Some(&value) = known.get(&op.operand(ir, index)) {
+                op.set_operand(ir, index, value);
+            }
+        }
+    }
 }
 
 /// Turns an `if` that holds nothing but another into one on both conditions.
