@@ -1,6 +1,7 @@
 //! One function for each target. Each panics if plica mishandles the input, and otherwise tells
 //! whether the input was valid enough to reach the deeper checks.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use plica::interfaces::Callable;
@@ -39,9 +40,22 @@ pub fn file(input: &[u8]) -> bool {
     } else {
         accepted(trip);
     }
-    let (direct, again) = (String::from_utf8_lossy(&direct), String::from_utf8_lossy(&again));
+    let (direct, again) = (renumbered(&direct), renumbered(&again));
     assert!(direct == again, "bytecode changes the IR:\n{direct}\n{again}");
     true
+}
+
+/// `text` with its distinct attributes numbered as they appear. Only which are equal matters.
+fn renumbered(text: &[u8]) -> String {
+    let (text, mut numbers) = (String::from_utf8_lossy(text), HashMap::new());
+    let pieces = text.split("distinct[").enumerate().map(|(at, piece)| {
+        let Some((old, rest)) = piece.split_once(']').filter(|_| at > 0) else {
+            return piece.into();
+        };
+        let next = numbers.len();
+        format!("distinct[{}]{rest}", numbers.entry(old).or_insert(next))
+    });
+    pieces.collect()
 }
 
 /// The first line names a sample program, and the others are steps. A step that is taken keeps
