@@ -1,7 +1,7 @@
 //! Files that are cut short, corrupt, or meant for other tools.
 
 use plica_bytecode::{Reader, VERSION};
-use plica_ir::Limits;
+use plica_ir::{AttrKind, Limits};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -26,6 +26,15 @@ fn a_newer_version_is_named() {
 fn a_count_is_checked_before_room_is_made() {
     let strings_claiming_too_many = b"ML\xEFR\x0D\0\x00\x13\x00\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x7F";
     assert!(refusal(registry(), strings_claiming_too_many).contains("items cannot fit"));
+}
+
+#[test]
+fn strings_are_no_elements_of_a_type_that_holds_numbers() {
+    let (mut ir, module) = parse("module {}");
+    let ty = ir.parse_type("tensor<2xi1>").unwrap();
+    let strings = ir.attr(AttrKind::DenseStrings { ty, strings: &[ir.string("a")] });
+    module.set_attr(&mut ir, "x.a", strings);
+    assert!(refusal(registry(), &encode(&(ir, module), VERSION)).contains("must be numbers"));
 }
 
 #[test]

@@ -50,6 +50,8 @@ impl AttrKind<'_> {
                 verify_length(cx, ty, data.len(), size)?;
             }
             Self::DenseStrings { ty, strings } => {
+                let is_numeric = ty.element(cx).dense_size(cx).is_some();
+                require!(!is_numeric, "these elements must be numbers");
                 require!(strings.iter().all(is_string), "these elements must be strings");
                 verify_length(cx, ty, strings.len(), 1)?;
             }
