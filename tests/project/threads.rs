@@ -150,7 +150,23 @@ fn a_file_that_is_written_while_it_is_printed_is_whole() {
 fn a_file_that_is_read_in_parts_is_the_same_as_its_text() {
     let (function, path) = (long_function(""), concat!(env!("CARGO_TARGET_TMPDIR"), "/parts.mlir"));
     let with = |line: String| function.replacen("  %v2001 =", &(line + "\n  %v2001 ="), 1);
+    let size = |at: usize| [3, 9_000, 70_000][at % 7 % 3];
     let numbers = |between| vec!["1"; 80_000].join(between);
+    let entry = |at: usize| {
+        format!("\n      w{at}: \"0x01000000{}\"", format!("{at:04X}").repeat(size(at)))
+    };
+    let weights = |entries: Vec<String>, after: &str| {
+        let user = |at| {
+            format!("%w{at} = arith.constant dense_resource<w{at}> : tensor<{}xi16>\n", size(at))
+        };
+        let (users, entries) = ((0..60).map(user).collect::<String>(), entries.join(","));
+        format!(
+            "{users}{function}\n{{-#\n  dialect_resources: {{\n    builtin: {{{entries}\n    }}\n  }}{after}\n#-}}\n"
+        )
+    };
+    let entries = || (0..60).map(entry).collect::<Vec<_>>();
+    let tools =
+        format!(",\n  external_resources: {{\n    tool: {{{}\n    }}\n  }}", entries().join(","));
     let texts = [
         function.clone(),
         format!(
@@ -166,6 +182,12 @@ fn a_file_that_is_read_in_parts_is_the_same_as_its_text() {
         with("  %wrong = arith.addi %v1 : i32".into()),
         function[..function.len() / 2].into(),
         String::new(),
+        weights(entries(), ""),
+        weights(entries(), "").replace('\n', "\r\n"),
+        weights(entries(), &tools),
+        weights([entries(), entries()].concat(), ""),
+        weights(entries(), "").replace("w50: ", "w40: "),
+        weights(entries(), "").replace("\",\n      w50", "\"\n      w50"),
     ];
     for (index, text) in texts.iter().enumerate() {
         let printed = |cx: &Context, source: Source| {
@@ -178,7 +200,7 @@ fn a_file_that_is_read_in_parts_is_the_same_as_its_text() {
         };
         let alone = Context::new(registry().single_threaded());
         let expected = printed(&alone, Source::new(&alone, "in", text.as_bytes(), 1));
-        assert_eq!(expected.is_err(), matches!(index, 8 | 9), "text {index}");
+        assert_eq!(expected.is_err(), matches!(index, 8 | 9 | 15 | 16), "text {index}");
         std::fs::write(path, text).unwrap();
         let file = std::fs::File::open(path).unwrap();
         for cx in [Context::new(registry()), alone] {

@@ -112,15 +112,37 @@ pub fn locations(ops: usize) -> String {
     format!("%v0 = \"net.input\"() : () -> tensor<?xf16>\n{uses}{places}")
 }
 
-/// Large constants in hexadecimal, with about 80 bytes for each of `ops`.
-pub fn weights(ops: usize) -> String {
-    const ELEMENTS: usize = 250_000;
-    each((ops * 20).div_ceil(ELEMENTS), |number| {
+const WEIGHTS: usize = 250_000;
+
+/// The hexadecimal digits of `WEIGHTS` floats, for enough layers to give 80 bytes for each of `ops`.
+fn layers(ops: usize) -> impl Iterator<Item = (usize, String)> {
+    (0..(ops * 20).div_ceil(WEIGHTS)).map(|number| {
         let mut digits = String::new();
-        (0..ELEMENTS)
+        (0..WEIGHTS)
             .for_each(|at| _ = write!(digits, "{:06X}3D", pick(at, number as u64, 1 << 24)));
-        format!("%w{number} = arith.constant dense<\"0x{digits}\"> : tensor<{ELEMENTS}xf32>\n")
+        (number, digits)
     })
+}
+
+/// Large constants in hexadecimal.
+pub fn weights(ops: usize) -> String {
+    let constant = |(number, digits)| {
+        format!("%w{number} = arith.constant dense<\"0x{digits}\"> : tensor<{WEIGHTS}xf32>\n")
+    };
+    layers(ops).map(constant).collect()
+}
+
+/// The same as resources at the end of the file.
+pub fn resources(ops: usize) -> String {
+    let entry = |(number, digits)| format!("\n      w{number}: \"0x04000000{digits}\"");
+    let entries: Vec<_> = layers(ops).map(entry).collect();
+    let constants = each(entries.len(), |number| {
+        format!("%w{number} = arith.constant dense_resource<w{number}> : tensor<{WEIGHTS}xf32>\n")
+    });
+    let entries = entries.join(",");
+    format!(
+        "{constants}{{-#\n  dialect_resources: {{\n    builtin: {{{entries}\n    }}\n  }}\n#-}}\n"
+    )
 }
 
 /// One function with thousands of loops and conditionals in a row.

@@ -78,6 +78,7 @@ pub const PROGRAMS: &[Program] = &[
         ("--mlir-print-debuginfo", Same), ("--strip-debuginfo --mlir-print-debuginfo", Same),
     ]),
     program("weights", weights, &[("", Same)]),
+    program("resources", resources, &[("", Same), ("--emit-bytecode", Bytecode)]),
     program("guards", guards, &[
         ("--shrink-loops", Alone), ("--hoist-ifs", Alone), ("--peel-loops", Alone),
         ("--normalize-loops", Alone), ("--forward-stores", Alone), ("--remove-writes", Alone),

@@ -50,3 +50,15 @@ fn edits_keep_type_attributes_and_block_in_step() {
     assert!(text.contains("@f(%arg0: index {x.r}, %arg1: i8 {x.b}) -> f64 {"), "{text}");
     assert_eq!(f.attr(&ir, "res_attrs"), None);
 }
+
+#[test]
+fn a_declaration_gets_a_body_and_result_attributes() {
+    let (mut ir, module) = parse("t.func private @f(i1 {x.a}) -> f32");
+    let f = find(&ir, module, ["t.func"])[0].as_function(&ir).unwrap();
+    let attrs = f.argument_attrs(&ir, 0).to_vec();
+    f.set_result_attrs(&mut ir, 0, &attrs);
+    let entry = f.add_entry(&mut ir);
+    assert_eq!(f.entry(&ir), Some(entry));
+    assert!(entry.arguments(&ir).types().eq([Type::I1]));
+    assert_eq!(f.result_attrs(&ir, 0), attrs);
+}

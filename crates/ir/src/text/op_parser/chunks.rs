@@ -7,13 +7,11 @@
 //! and one thread reads on, so the result is always that of reading from start to end.
 
 use std::mem;
-use std::ops::ControlFlow;
 
 use super::names::{Placeholder, ValueName};
 use super::recent_ops::RecentOps;
 use super::region::Setting;
 use super::{LateLocation, Located, OpParser};
-use crate::relay::relay;
 use crate::storage::{BlockKey, Body, BodyId, Span};
 use crate::text::parser::{Known, WINDOW, Window};
 use crate::text::scoped_names::hash;
@@ -65,7 +63,6 @@ struct Legacy {
 /// Some ops of a block, and the names that tie them to the others.
 struct Chunk<'a> {
     start: Mark,
-    end: Mark,
     ir: Ir,
     holder: Op,
     names: Ties<'a>,
@@ -107,13 +104,14 @@ impl Ties<'_> {
 }
 
 impl<'a> Chunk<'a> {
-    /// Reads the ops of `window` as a parser like `model` would, as far as their block goes.
+    /// Reads the ops of `window` as a parser like `model` would, as far as their block goes. It
+    /// also returns where they end.
     fn read(
         model: &Parser<'a>,
         dialect: &'static str,
         window: &Window,
         legacy: &mut Legacy,
-    ) -> Option<Self> {
+    ) -> Option<(Self, Mark)> {
         // The other threads are busy already, unless a function is far longer than a window.
         let sharing = Sharing { patience: 4 * WINDOW, ..Sharing::new(true) };
         let mut p = OpParser::new(model.in_window(window), sharing);
@@ -137,7 +135,7 @@ impl<'a> Chunk<'a> {
         let OpParser { text, ir, recent_ops, roomy, sharing, late_locations, .. } = p;
         *legacy = Legacy { known: text.known, recent_ops, roomy, size: holder.body_size(&ir) };
         let names = Ties { forgotten: sharing.forgotten, late_locations, ..names };
-        Some(Self { start, end, ir, holder, names: names.kept_in(model.source()) })
+        Some((Self { start, ir, holder, names: names.kept_in(model.source()) }, end))
     }
 }
 
@@ -162,19 +160,12 @@ impl<'a> OpParser<'a> {
         if !is_possible {
             return Ok(());
         }
-        let (model, dialect, mut here) =
-            (self.text.fork(), self.scope.default_dialect, self.mark());
-        let read = |legacy: &mut Legacy, window| Chunk::read(&model, dialect, &window, legacy);
-        relay(model.like_lines(), read, |chunk| {
-            let next = chunk.filter(|chunk| chunk.start.position() == here.position());
-            match next.and_then(|chunk| self.adopt(chunk, block)) {
-                Some(end) => {
-                    here = end;
-                    ControlFlow::Continue(())
-                }
-                None => ControlFlow::Break(()),
-            }
-        });
+        let (model, dialect) = (self.text.fork(), self.scope.default_dialect);
+        let here = model.read_ahead(
+            model.word().len().max(1),
+            |legacy, window| Chunk::read(&model, dialect, window, legacy),
+            |chunk| self.adopt(chunk, block),
+        );
         if here.position() - self.mark().position() < 4 * WINDOW {
             self.sharing.patience *= 2;
         }
@@ -186,13 +177,12 @@ impl<'a> OpParser<'a> {
         !matches!(self.peek(), b'^' | b'}' | b'#' | b'!' | b'{' | 0)
     }
 
-    /// Appends a chunk to `block` and returns where it ends, unless it does not fit.
-    fn adopt(&mut self, chunk: Chunk<'a>, block: BlockKey) -> Option<Mark> {
-        let Chunk { start, end, ir, holder, names } = chunk;
+    /// Appends a chunk to `block`, unless it does not fit.
+    fn adopt(&mut self, chunk: Chunk<'a>, block: BlockKey) -> Option<()> {
+        let Chunk { start, ir, holder, names } = chunk;
         let Ties { defined, forgotten, awaited, late_locations } = names;
         let is_new = |name, hash| self.find_value(name, hash).is_none();
-        let fits = end != start
-            && defined.iter().all(|&(hash, (name, _))| is_new(name, hash))
+        let fits = defined.iter().all(|&(hash, (name, _))| is_new(name, hash))
             && forgotten.iter().all(|name| is_new(name, hash(name)));
         let (own, theirs) = (self.ir.body(self.scope.body), ir.body(holder.inner_body(&ir)?));
         let meant = awaited.iter().map(|((name, number), placeholder)| {
@@ -220,6 +210,6 @@ impl<'a> OpParser<'a> {
                 Located::Argument(value) => (Located::Argument(shift.value(value)), alias),
             },
         ));
-        Some(end)
+        Some(())
     }
 }

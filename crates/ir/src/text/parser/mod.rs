@@ -8,6 +8,7 @@ mod error;
 mod file;
 mod literal;
 mod location;
+mod resources;
 mod source;
 mod types;
 mod window;
@@ -305,7 +306,7 @@ impl<'a> Parser<'a> {
 
     /// The next bare identifier, or nothing.
     #[inline(always)]
-    fn word(&self) -> &'a [u8] {
+    pub(crate) fn word(&self) -> &'a [u8] {
         let rest = self.rest();
         &rest[..identifier_len(rest)]
     }

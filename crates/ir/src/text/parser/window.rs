@@ -6,11 +6,13 @@
 //! is read again as a whole.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 
 use super::{Mark, ParseResult, Parser, Source};
 use crate::Diagnostic;
+use crate::relay::relay;
 
 /// About how many bytes of whole lines a window has.
 pub(crate) const WINDOW: usize = 128 << 10;
@@ -18,6 +20,7 @@ pub(crate) const WINDOW: usize = 128 << 10;
 const MARGIN: usize = 8 << 10;
 /// A parser that comes this near to the end of a window may have looked past it.
 const GUARD: usize = 1 << 10;
+const METADATA: &[u8] = b"\n{-#";
 
 pub(crate) struct Window<'a> {
     text: Cow<'a, [u8]>,
@@ -28,14 +31,17 @@ pub(crate) struct Window<'a> {
 
 impl<'a> Window<'a> {
     /// The text from the line of `start` on, cut before the first line after [`WINDOW`] bytes that
-    /// begins with `opening`, whose first byte is a line end.
+    /// begins with `opening`, whose first byte is a line end. Failing that, it is cut before the
+    /// file's metadata, which may be most of the file.
     pub(super) fn new(source: &'a Source<'a>, start: Mark, opening: &Finder) -> Option<Self> {
         let start = start.counted_from(start.origin + start.line_start);
         let (mut text, mut searched) = (Cow::Borrowed(&[][..]), start.offset + WINDOW);
         loop {
+            let had = text.len().saturating_sub(METADATA.len());
             let is_all = source.extend(&mut text, start.origin, searched + 2 * MARGIN).ok()?;
-            let found = text.get(searched..).and_then(|rest| opening.find(rest));
-            let Some(cut) = found.map(|found| searched + found + 1) else {
+            let found = text.get(searched..).and_then(|rest| Some(searched + opening.find(rest)?));
+            let found = found.or_else(|| Some(had + memmem::find(&text[had..], METADATA)?));
+            let Some(cut) = found.map(|found| found + 1) else {
                 if is_all {
                     return Some(Self { text, start, cut: None });
                 }
@@ -126,16 +132,41 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Windows from here on, cut at lines that are indented and begin like this one.
-    pub(crate) fn like_lines(&self) -> impl Iterator<Item = Window<'a>> + use<'a> {
+    /// Has all cores `read` the text ahead, in windows that are cut at lines which begin like this
+    /// one, up to `likeness` bytes after the indentation. The cuts are only guesses, so a part is
+    /// offered to `adopt` only if it starts where the last one ended. Returns where the last ends.
+    pub(crate) fn read_ahead<S: Default + Send, Part: Send>(
+        &self,
+        likeness: usize,
+        read: impl Fn(&mut S, &Window) -> Option<(Part, Mark)> + Sync,
+        mut adopt: impl FnMut(Part) -> Option<()>,
+    ) -> Mark {
+        let mut here = self.at;
+        let read = |state: &mut S, window: Window| Some((window.start, read(state, &window)?));
+        relay(self.like_lines(likeness), read, |part| {
+            let is_next = |at: Mark| at.position() == here.position();
+            let part = part.filter(|&(start, (_, end))| is_next(start) && !is_next(end));
+            match part.and_then(|(_, (part, end))| adopt(part).map(|()| end)) {
+                Some(end) => {
+                    here = end;
+                    ControlFlow::Continue(())
+                }
+                None => ControlFlow::Break(()),
+            }
+        });
+        here
+    }
+
+    fn like_lines(&self, likeness: usize) -> impl Iterator<Item = Window<'a>> + use<'a> {
         let (source, Mark { offset, line_start, .. }) = (self.source, self.at);
-        let line = &self.text[line_start..self.text.len().min(offset + self.word().len().max(1))];
+        let line = &self.text[line_start..self.text.len().min(offset + likeness)];
         let opening = Finder::new(&[b"\n", line].concat()).into_owned();
         let indent = offset - line_start;
         let mut next = Some(self.at).filter(|_| line[..indent].iter().all(u8::is_ascii_whitespace));
         std::iter::from_fn(move || {
             let window = Window::new(source, next.take()?, &opening)?;
-            if let Some(cut) = window.cut {
+            let is_alike = |cut: &usize| window.text[cut - 1..].starts_with(opening.needle());
+            if let Some(cut) = window.cut.filter(is_alike) {
                 next.insert(window.start).pass(&window.text[indent..cut + indent]);
             }
             Some(window)

@@ -14,11 +14,11 @@ const ELIDED: &str = "dense_resource<__elided__>";
 /// Writes data in hexadecimal, a little at a time.
 pub(super) fn write_hex(data: &[u8], out: &mut dyn io::Write) -> io::Result<()> {
     const CHUNK: usize = 64 << 10;
-    let mut digits = Vec::new();
+    let mut room = vec![0; 2 * data.len().min(CHUNK)];
     data.chunks(CHUNK).try_for_each(|chunk| {
-        digits.clear();
-        digits.extend(chunk.iter().copied().map(hex_digits));
-        out.write_all(digits.as_flattened())
+        let digits = &mut room[..2 * chunk.len()];
+        const_hex::encode_to_slice_upper(chunk, digits).expect("each byte has two digits");
+        out.write_all(digits)
     })
 }
 
