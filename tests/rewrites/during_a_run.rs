@@ -43,6 +43,18 @@ fn what_could_not_be_checked_is_told() {
     assert!(report.contains("(rewrites: 1): there are no values of type !other.thing"), "{report}");
 }
 
+#[test]
+fn a_lowering_to_an_unregistered_op_is_not_blamed() {
+    let text = "func.func @f(%m: memref<8xi8>) -> vector<2xi8> {
+      %v = affine.vector_load %m[1] : memref<8xi8>, vector<2xi8>
+      return %v : vector<2xi8>
+    }";
+    let flags = ["--lower-affine", "--check-rewrites", "--allow-unregistered-dialect"];
+    let outcome = Opt::new().run(flags, text);
+    assert!(outcome.success, "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("what 'vector.load' does is not known"), "{}", outcome.stderr);
+}
+
 fn flip(root: Op, cx: &mut PassContext) -> PassResult {
     for sum in root.walk_of::<AddI>(cx).collect::<Vec<_>>() {
         let state = SubI::state(cx, sum.lhs(cx), sum.rhs(cx));

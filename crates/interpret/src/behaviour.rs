@@ -3,17 +3,18 @@
 //! It may if it does the same wherever the first is defined: where that has undefined behaviour it
 //! may do anything, and where that gives poison it may give any value.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use plica_ir::execute::{Buffer, Elements, Leeway, Memory, Numbers, Reason, Stop};
-use plica_ir::interfaces::Callable;
+use plica_ir::execute::{Leeway, Reason};
+use plica_ir::interfaces::{Call, Callable};
 use plica_ir::semantics::Datum;
 use plica_ir::{Attribute, Ir, Op, Terminator, Type};
 
-use crate::machine::result_types;
-use crate::show::nested;
-use crate::{Budget, Interpreter, Random, Sample, Sampler};
+use crate::runner::{Outside, Runner};
+use crate::seen::{Seen, first_difference};
+use crate::{Sample, Sampler};
 
 /// How much running a [`Behaviour`] is worth.
 #[derive(Clone, Copy, Debug)]
@@ -29,32 +30,13 @@ pub struct Effort {
 /// How much longer than it was allowed at first a function may run, before it counts as endless.
 const PATIENCE: u64 = 64;
 
-/// Where a value was seen.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Place {
-    Result(usize),
-    Argument(usize),
-    /// A call to the outside, by name. Its arguments follow.
-    Call(Attribute),
-    Passed(usize),
-    Global(Attribute),
-    Abort,
-}
-
-#[derive(Clone, Debug)]
-struct Seen {
-    place: Place,
-    /// The sizes and the elements, or `None` if the value is wholly poison or has been freed.
-    value: Option<(Numbers, Vec<Datum>)>,
-    /// What a global held at first. It stands for the global in a run that does not touch it.
-    initial: Option<Datum>,
-}
-
 /// What one function does on some lists of arguments. It does not refer to the function.
 #[derive(Clone, Debug)]
 pub struct Behaviour {
     /// Each list of arguments on which the function is defined, its number, and what was seen.
     runs: Vec<(Vec<Sample>, u64, Vec<Seen>)>,
+    /// The names of the function's unregistered ops, and of all else that its runs called.
+    outsiders: HashSet<Attribute>,
     known: Vec<(Type, Datum)>,
     effort: Effort,
     leeway: Leeway,
@@ -133,9 +115,10 @@ impl Behaviour {
         });
         sampler.known.extend(constants.take(64));
         let all = sampler.all(types, effort.exhaustive.max(1));
-        let asks_outside = function.walk(ir).any(|op| {
-            op.info(ir).is_none() || op.interface::<dyn plica_ir::interfaces::Call>(ir).is_some()
-        });
+        let unregistered = function.walk(ir).filter(|op| op.info(ir).is_none());
+        let outsiders: HashSet<_> = unregistered.map(|op| ir.string(op.name(ir))).collect();
+        let asks_outside = !outsiders.is_empty()
+            || function.walk(ir).any(|op| op.interface::<dyn Call>(ir).is_some());
         // What the outside answers is an input too, and differs from one run to the next.
         let all = all.filter(|rows| !asks_outside || rows.len() >= effort.samples);
         let is_exhaustive = all.is_some() && !asks_outside;
@@ -147,6 +130,7 @@ impl Behaviour {
             rows.as_ref().err().map(|ty| format!("there are no values of type {}", ty.display(ir)));
         let mut new = Self {
             runs: Vec::new(),
+            outsiders,
             known: known.clone(),
             effort,
             leeway,
@@ -160,7 +144,10 @@ impl Behaviour {
             let outcome = runner.run(&row, number);
             new.steps += runner.interpreter.steps();
             match outcome {
-                Ok(seen) => new.runs.push((row, number, seen)),
+                Ok(seen) => {
+                    new.outsiders.extend(seen.iter().filter_map(Seen::callee));
+                    new.runs.push((row, number, seen));
+                }
                 Err(stop) if stop.reason() == Reason::Undefined => {}
                 Err(stop) => {
                     (new.is_exhaustive, new.obstacle) = (false, Some(stop.describe(ir)));
@@ -207,6 +194,9 @@ impl Behaviour {
                 Some(_) if self.leeway == Leeway::Approximate => {
                     return Verdict::Unknown("results differ, but may be approximate".into());
                 }
+                Some(_) if let Some(op) = self.new_unregistered(ir, function) => {
+                    return Verdict::Unknown(format!("what '{}' does is not known", op.name(ir)));
+                }
                 Some((subject, before, after)) => {
                     let arguments = row.iter().map(|sample| sample.show(ir)).collect();
                     return Verdict::Differs(Difference { arguments, subject, before, after });
@@ -225,6 +215,12 @@ impl Behaviour {
             }
         }
     }
+
+    /// An op that a lowering to an unregistered dialect has made. It is no call to the outside.
+    fn new_unregistered(&self, ir: &Ir, function: Op) -> Option<Op> {
+        let is_new = |op: &Op| !self.outsiders.contains(&ir.string(op.name(ir)));
+        function.walk(ir).filter(|op| op.info(ir).is_none()).find(is_new)
+    }
 }
 
 /// The sign of a zero can change any value that is computed from it.
@@ -238,234 +234,4 @@ fn leeway_of(ir: &Ir, op: Op) -> Leeway {
         Leeway::SignOfZero if !op.users(ir).all(is_final) => Leeway::Approximate,
         leeway => leeway,
     }
-}
-
-/// The world beyond the IR, during one run.
-struct Outside {
-    sampler: Sampler,
-    seen: Vec<Seen>,
-}
-
-impl Outside {
-    fn new(known: Vec<(Type, Datum)>) -> Self {
-        let mut sampler = Sampler::new(Random::new(0));
-        sampler.known = known;
-        Self { sampler, seen: Vec::new() }
-    }
-
-    fn answer(
-        &mut self,
-        ir: &Ir,
-        op: Op,
-        memory: &mut Memory,
-        passed: &[Datum],
-    ) -> Result<Vec<Datum>, Stop> {
-        let name = match op.interface::<dyn Callable>(ir) {
-            Some(_) => op.symbol_name(ir),
-            None => (op.info(ir).is_none() && !op.has_regions(ir)).then(|| ir.string(op.name(ir))),
-        };
-        let name =
-            name.ok_or_else(|| Stop::unsupported("it implements neither Semantics nor Execute"))?;
-        self.seen.push(Seen {
-            place: Place::Call(name),
-            value: Some(Default::default()),
-            initial: None,
-        });
-        for (index, value) in passed.iter().enumerate() {
-            self.seen.push(look(ir, memory, Place::Passed(index), value)?);
-        }
-        let answer = |ty: Type| {
-            let missing =
-                || Stop::unsupported(format!("there are no values of type {}", ty.display(ir)));
-            self.sampler.sample(ir, ty).ok_or_else(missing)?.realize(memory)
-        };
-        result_types(ir, op).into_iter().map(answer).collect()
-    }
-}
-
-fn lock(outside: &Mutex<Outside>) -> MutexGuard<'_, Outside> {
-    outside.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-struct Runner<'a> {
-    ir: &'a Ir,
-    function: Op,
-    interpreter: Interpreter<'a>,
-    outside: &'a Mutex<Outside>,
-    memory: usize,
-}
-
-impl<'a> Runner<'a> {
-    fn new(ir: &'a Ir, function: Op, outside: &'a Mutex<Outside>, steps: u64) -> Self {
-        // Memory costs time to fill, so it is scarce where steps are.
-        let memory = (steps as usize).saturating_mul(32).clamp(1 << 20, 1 << 28);
-        let interpreter = Interpreter::new(ir)
-            .with_budget(Budget { steps, memory, depth: 200 })
-            .with_fallback(move |op, memory, passed| lock(outside).answer(ir, op, memory, passed));
-        Self { ir, function, interpreter, outside, memory }
-    }
-
-    fn run(&mut self, row: &[Sample], number: u64) -> Result<Vec<Seen>, Stop> {
-        let (ir, memory) = (self.ir, self.interpreter.memory());
-        *memory = Memory::new(self.memory);
-        lock(self.outside).sampler.random = Random::new(number);
-        let arguments = row.iter().map(|it| it.realize(memory)).collect::<Result<Vec<_>, _>>();
-        let arguments =
-            arguments.map_err(|_| Stop::unsupported("an argument has too odd a layout"))?;
-        let outcome = self.interpreter.call(self.function, &arguments);
-        let (mut seen, memory) =
-            (std::mem::take(&mut lock(self.outside).seen), self.interpreter.memory());
-        let results = match outcome {
-            Err(stop) if stop.reason() == Reason::Aborted => {
-                seen.push(Seen {
-                    place: Place::Abort,
-                    value: Some(Default::default()),
-                    initial: None,
-                });
-                return Ok(seen);
-            }
-            outcome => outcome?,
-        };
-        for (index, value) in results.iter().enumerate() {
-            seen.push(look(ir, memory, Place::Result(index), value)?);
-        }
-        for (index, value) in arguments.iter().enumerate() {
-            if value.downcast::<Buffer>().is_some() {
-                seen.push(look(ir, memory, Place::Argument(index), value)?);
-            }
-        }
-        for (op, buffer, initial) in memory.globals() {
-            let Some(name) = op.symbol_name(ir) else { continue };
-            let now = look(ir, memory, Place::Global(name), &buffer.clone().into())?;
-            seen.push(Seen { initial: Some(initial.clone()), ..now });
-        }
-        Ok(seen)
-    }
-}
-
-/// A copy of `value` that can be compared once the run is over.
-fn look(ir: &Ir, memory: &Memory, place: Place, value: &Datum) -> Result<Seen, Stop> {
-    let mut value = match value {
-        Datum::Poison => None,
-        _ if let Some(buffer) = value.downcast::<Buffer>() => match memory.read(buffer) {
-            Err(stop) if stop.reason() == Reason::Undefined => None,
-            data => Some((buffer.sizes.clone(), data?)),
-        },
-        _ if let Some(elements) = value.downcast::<Elements>() => {
-            let count = elements.ty.element_count(ir).filter(|&it| it <= 1 << 20);
-            let count = count.ok_or_else(|| Stop::unsupported("a value has too many elements"))?;
-            let data = (0..count as usize).map(|position| elements.get(position).clone());
-            Some((elements.ty.shape(ir).unwrap_or_default().into(), data.collect()))
-        }
-        _ => Some((Numbers::new(), vec![value.clone()])),
-    };
-    for datum in value.iter_mut().flat_map(|(_, data)| data) {
-        if let Datum::Other(other) = datum {
-            let attr =
-                other.attr(ir).ok_or_else(|| Stop::unsupported("a value cannot be compared"))?;
-            *datum = Datum::from_attr(ir, attr);
-        }
-    }
-    Ok(Seen { place, value, initial: None })
-}
-
-fn refines(before: &Datum, after: &Datum, leeway: Leeway) -> bool {
-    match (before, after) {
-        (Datum::Poison, _) => true,
-        (Datum::Int(a), Datum::Int(b)) => a == b,
-        (Datum::Float(a), Datum::Float(b)) => {
-            let may_differ =
-                a.is_nan() && b.is_nan() || leeway != Leeway::None && a.is_zero() && b.is_zero();
-            a.bits() == b.bits() || may_differ
-        }
-        (Datum::Other(_), _) => before.downcast::<Attribute>() == after.downcast(),
-        _ => false,
-    }
-}
-
-impl Seen {
-    fn is_global(&self) -> bool {
-        matches!(self.place, Place::Global(_))
-    }
-
-    /// The global as a run leaves it that does not touch it.
-    fn untouched(&self) -> Self {
-        let elements = self.initial.as_ref().and_then(Datum::downcast::<Elements>);
-        let value = self.value.as_ref().map(|(sizes, data)| {
-            let initial = |at| elements.map_or(Datum::Poison, |it| it.get(at).clone());
-            (sizes.clone(), (0..data.len()).map(initial).collect())
-        });
-        Self { place: self.place, value, initial: None }
-    }
-
-    fn describe(&self, ir: &Ir) -> String {
-        match self.place {
-            Place::Result(index) => format!("result {index}"),
-            Place::Argument(index) => format!("what %arg{index} holds at the end"),
-            Place::Call(name) => format!("a call of {}", name.display(ir)),
-            Place::Passed(index) => format!("argument {index} of a call to the outside"),
-            Place::Global(name) => format!("what the global {} holds at the end", name.display(ir)),
-            Place::Abort => "an abort".into(),
-        }
-    }
-
-    /// What differs, what it was and what it is.
-    fn differs(&self, ir: &Ir, after: &Self, leeway: Leeway) -> Option<(String, String, String)> {
-        const MOST_SHOWN: usize = 16;
-        let ((sizes, old), subject) = (self.value.as_ref()?, || self.describe(ir));
-        let whole = |sizes: &[i64], data: &[Datum]| match data.len() {
-            1..=MOST_SHOWN => nested(ir, sizes, data),
-            _ => format!("of sizes {sizes:?}"),
-        };
-        let Some((new_sizes, new)) = &after.value else {
-            let was_poison = !old.is_empty() && old.iter().all(|it| matches!(it, Datum::Poison));
-            return (!was_poison).then(|| (subject(), whole(sizes, old), "poison".into()));
-        };
-        let mismatch = || old.iter().zip(new).position(|(a, b)| !refines(a, b, leeway));
-        if sizes == new_sizes && old.len() > MOST_SHOWN {
-            let at = mismatch()?;
-            let one = |data: &[Datum]| whole(&[], &data[at..=at]);
-            return Some((format!("element {at} of {}", subject()), one(old), one(new)));
-        }
-        (sizes != new_sizes || mismatch().is_some())
-            .then(|| (subject(), whole(sizes, old), whole(new_sizes, new)))
-    }
-}
-
-fn first_difference(
-    ir: &Ir,
-    before: &[Seen],
-    after: &[Seen],
-    leeway: Leeway,
-) -> Option<(String, String, String)> {
-    let (before, old_globals) = before.split_at(before.partition_point(|it| !it.is_global()));
-    let (after, new_globals) = after.split_at(after.partition_point(|it| !it.is_global()));
-    for index in 0..before.len().max(after.len()) {
-        match (before.get(index), after.get(index)) {
-            (Some(old), Some(new)) if old.place == new.place => {
-                if let difference @ Some(_) = old.differs(ir, new, leeway) {
-                    return difference;
-                }
-            }
-            (old, new) => {
-                let event = |seen: Option<&Seen>| match seen {
-                    Some(seen) if !matches!(seen.place, Place::Result(_) | Place::Argument(_)) => {
-                        seen.describe(ir)
-                    }
-                    _ => "the return".into(),
-                };
-                return Some(("the next event".into(), event(old), event(new)));
-            }
-        }
-    }
-    old_globals.iter().chain(new_globals).find_map(|global| {
-        let in_run = |globals: &[Seen]| {
-            globals
-                .iter()
-                .find(|it| it.place == global.place)
-                .cloned()
-                .unwrap_or_else(|| global.untouched())
-        };
-        in_run(old_globals).differs(ir, &in_run(new_globals), leeway)
-    })
 }

@@ -27,7 +27,9 @@ mod behaviour;
 mod code;
 mod elementwise;
 mod machine;
+mod runner;
 mod samples;
+mod seen;
 mod show;
 
 // These serve the checks of rewrites in the driver and in `testing`.

@@ -282,3 +282,11 @@ fn diagnostics_carry_the_location() {
     assert_eq!(a.warning(&ir, "hm").to_string(), "here:3:4: warning: hm");
     assert_eq!(add.remark(&ir, "ah").position().unwrap().line, 5);
 }
+
+#[test]
+fn an_edit_changes_the_type_of_a_result() {
+    let (mut ir, module) = parse(r#"%a:2 = "x.op"() : () -> (i1, i1)"#);
+    let op = find(&ir, module, ["x.op"])[0];
+    Edit::new().result_type(1, Type::I8).apply(&mut ir, op);
+    assert!(op.results(&ir).types().eq([Type::I1, Type::I8]));
+}
