@@ -162,7 +162,7 @@ impl Subject {
         // Many copies are within the limits, but take longer than libFuzzer waits.
         let is_long = |word: &str| word.parse().is_ok_and(|it: u32| (100..=1 << 20).contains(&it));
         let is_slow = |step: &str| step.contains("unroll") && step.split_whitespace().any(is_long);
-        for step in steps.lines().filter(|step| !is_slow(step)) {
+        for step in steps.split(['\n', '\r']).filter(|step| !is_slow(step)) {
             // A promise may be false, so each step has a schedule of its own that forgets it.
             let outcome =
                 Script::new("steps", step).run(&mut Schedule::new(&mut self.ir, self.module));
