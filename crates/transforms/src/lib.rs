@@ -18,6 +18,7 @@ mod sccp;
 pub mod schedule;
 #[cfg(feature = "loops")]
 mod simplify;
+mod speculation;
 mod strip_debug_info;
 mod symbol_dce;
 

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use plica_ir::interfaces::{EffectSearch, Loop};
+use plica_ir::interfaces::{EffectSearch, Loop, Point, RegionBranch};
 use plica_ir::{InsertPoint, Ir, Op, Region, Terminator};
 use plica_rewrite::pass::{Pass, PassContext, PassResult};
 
 use crate::bodies::sum_over_bodies;
+use crate::speculation::{branches_safely, deciding_operands};
 
 /// Moves each op that does the same in every round of a [`Loop`] to before it.
 ///
@@ -65,9 +66,20 @@ pub(crate) fn hoist_from(ir: &mut Ir, region: Region, effects: &mut EffectSearch
 /// `op` stands directly in `region`, so that is where any value of the loop that it sees is defined.
 fn is_invariant(ir: &Ir, region: Region, op: Op, effects: &mut EffectSearch) -> bool {
     let is_free = |op: Op| op.operands(ir).all(|value| value.region(ir) != Some(region));
+    let is_bound = |value| deciding_operands(ir, region.parent(ir)).any(|it| it == value);
     is_free(op)
         && !op.might_have_trait::<Terminator>(ir)
         && effects.all_pass(ir, op)
         && (!op.has_regions(ir) || op.walk(ir).all(is_free))
         && op.is_speculatable(ir)
+        && (branches_safely(ir, op, is_bound) || is_sure_to_run(ir, region, op))
+}
+
+fn is_sure_to_run(ir: &Ir, region: Region, op: Op) -> bool {
+    let looped = region.parent(ir);
+    let first =
+        looped.interface::<dyn RegionBranch>(ir).map(|it| it.next_points(ir, Point::Outside));
+    op.block(ir) == region.entry(ir)
+        && (first.is_some_and(|points| points[..] == [Point::Inside(region)])
+            || as_loop(ir, looped).and_then(|it| it.trip_count(ir)) > Some(0))
 }

@@ -50,3 +50,18 @@ func.func @affine_divisions_stay_behind_their_guard(%n: index, %x: index) {
   }
   return
 }
+
+// %p and %k may be poison if %n is 0. Only the second loop is sure to test %p.
+func.func @a_branch_stays_where_its_condition_may_be_poison(%n: index, %k: index, %p: i1, %x: i32) {
+  affine.for %i = 0 to %n {
+    %chosen = scf.if %p -> i32 { %square = arith.muli %x, %x : i32  scf.yield %square : i32 } else { scf.yield %x : i32 }
+    %same_bound = affine.for %j = 0 to %n iter_args(%a = %x) -> i32 { %b = arith.addi %a, %a : i32  affine.yield %b : i32 }
+    %other_bound = affine.for %j = 0 to %k iter_args(%a = %x) -> i32 { %b = arith.muli %a, %a : i32  affine.yield %b : i32 }
+    "x.use"(%chosen, %same_bound, %other_bound) : (i32, i32, i32) -> ()
+  }
+  affine.for %i = 0 to 2 {
+    %chosen = scf.if %p -> i32 { %square = arith.muli %x, %x : i32  scf.yield %square : i32 } else { scf.yield %x : i32 }
+    "x.use"(%chosen) : (i32) -> ()
+  }
+  return
+}

@@ -7,6 +7,7 @@ use plica_ir::{Builder, InsertPoint, Ir, Op, Value};
 
 use super::space::{Range, Space, gap, retire, sweep};
 use super::{Schedule, Step};
+use crate::speculation::may_run_anywhere;
 
 /// A perfect nest of one loop or more, read into expressions so that it can be built anew.
 pub struct Band {
@@ -89,7 +90,7 @@ impl Schedule<'_> {
         for pair in loops.windows(2) {
             for op in pair[0].body(ir).ops(ir).take_while(|&op| op != pair[1].op()) {
                 let changes = |it| computed.contains(&it) || counter_values.contains(&it);
-                if op.is_speculatable(ir) && !op.operands(ir).any(changes) {
+                if may_run_anywhere(ir, op) && !op.operands(ir).any(changes) {
                     invariant.push(op);
                 } else {
                     varying.push(op);

@@ -6,6 +6,7 @@ use plica_ir::{Builder, InsertPoint, Ir, Op, Terminator, Value};
 use super::band::inline_body;
 use super::space::{Space, gap, retire, sweep};
 use super::{Schedule, Step};
+use crate::speculation::may_run_anywhere;
 
 /// Whether `user`, or an op in it, uses a result of `op`.
 fn depends_on(ir: &Ir, user: Op, op: Op) -> bool {
@@ -124,7 +125,7 @@ impl Schedule<'_> {
     fn check_swap(&self, first: Op, second: Op) -> Step<Vec<Reduction>> {
         let reason = "this op uses a result of one that it would have to pass";
         self.require(second, !depends_on(self.ir, second, first), reason)?;
-        if second.is_pure(self.ir) {
+        if second.has_no_effects(self.ir) && may_run_anywhere(self.ir, second) {
             return Ok(Vec::new());
         }
         let [early, late] = [first, second].map(|op| Access::all_in(self.ir, &[op]));

@@ -35,6 +35,8 @@ use plica_ir::{Diagnostic, InsertPoint, Ir, Mapping, Op, Value};
 use plica_rewrite::pass::PassRegistry;
 pub use script::{ApplySchedule, Script};
 
+use crate::speculation::may_run_anywhere;
+
 /// Takes steps on the loops and buffers in one op, usually a module or a function.
 pub struct Schedule<'a> {
     ir: &'a mut Ir,
@@ -175,7 +177,9 @@ impl<'a> Schedule<'a> {
     /// does, and so keep one of `ops` from being undefined, as a division by zero is.
     fn require_unguarded(&self, passed: &[Access], ops: &[Op]) -> Step {
         let Some(guard) = passed.iter().find(|it| it.buffer.is_none()) else { return Ok(()) };
-        let Some(&op) = ops.iter().find(|op| !op.is_speculatable(self.ir)) else { return Ok(()) };
+        let Some(&op) = ops.iter().find(|&&op| !may_run_anywhere(self.ir, op)) else {
+            return Ok(());
+        };
         let reason = "this op would overtake one whose effects are unknown";
         Err(self.conflict(op, Conflict { source: guard.op, sink: op }, reason))
     }
