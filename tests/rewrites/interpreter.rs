@@ -90,6 +90,19 @@ fn poison_is_tracked_for_each_element() {
 }
 
 #[test]
+fn only_a_choice_on_one_condition_takes_tensors_of_two_shapes() {
+    let with = |op| {
+        let text = format!(
+            "func.func @main(%p: i1, %a: tensor<?xi8>, %b: tensor<?xi8>) -> tensor<?xi8> {{
+               %r = {op} %a, %b : tensor<?xi8>  return %r : tensor<?xi8> }}"
+        );
+        run(&["false", "[1] : tensor<1xi8>", "[2, 3] : tensor<2xi8>"], &text)
+    };
+    assert_eq!(with("arith.select %p,").unwrap(), "[2, 3]");
+    assert!(with("arith.addi").unwrap_err().contains("the shapes of its operands differ"));
+}
+
+#[test]
 fn views_share_their_memory() {
     let text = "func.func @main(%m: memref<2x3xi8>, %bytes: memref<6xi8>) -> (memref<2xi8, strided<[3], offset: 1>>, memref<3x2xi8, strided<[1, 3]>>, memref<6xi8>, memref<2xi16>) {
       %two = arith.constant 2 : index

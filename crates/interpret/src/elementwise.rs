@@ -35,7 +35,9 @@ pub fn run(
         return Ok(0);
     };
     if shaped().any(|other| other.ty.shape(ir) != first.ty.shape(ir)) {
-        return Err(Stop::undefined("the shapes of its operands differ"));
+        // A meaning that takes them whole, as a choice on one condition does, needs no one shape.
+        let whole = meaning.run(ir, frame, slots, OnPoison::Keep);
+        return whole.map(|()| 0).map_err(|_| Stop::undefined("the shapes of its operands differ"));
     }
     let is_empty = first.ty.element_count(ir) == Some(0);
     let count = shaped().map(|it| it.data.len()).max().filter(|_| !is_empty).unwrap_or(0);
