@@ -120,6 +120,13 @@ fn an_owner_of_resources_may_need_quotes() {
 }
 
 #[test]
+fn a_bad_owner_of_resources_is_reported_on_its_own_line() {
+    let error =
+        reprint("{-# external_resources: {\n  7 } #-}", &PrintFlags::default()).unwrap_err();
+    assert!(error.to_string().contains(":2:3: "), "{error}");
+}
+
+#[test]
 fn a_byte_order_mark_is_skipped() {
     assert_eq!(print("\u{feff}module @m {}"), print("module @m {}"));
 }

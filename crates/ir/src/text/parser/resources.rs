@@ -33,8 +33,7 @@ impl Parser<'_> {
     fn resource_group(&mut self, of_dialect: bool) -> ParseResult<()> {
         let (start, registry) = (self.offset(), self.cx.registry());
         // Bytecode may give an owner any name, which is then printed in quotes.
-        let owner = &*self.identifier_or_string("the owner of resources")?;
-        self.expect(":")?;
+        let owner = &*self.key("the owner of resources")?;
         if of_dialect && owner == b"builtin" {
             return self.builtin_group();
         }
@@ -44,7 +43,7 @@ impl Parser<'_> {
         }
         let mut entries = Vec::new();
         self.list("{", "}", |p| {
-            let key = p.resource_key()?;
+            let key = p.key("the key of a resource")?;
             p.resource_value().map(|value| entries.push((key, value)))
         })?;
 
@@ -102,7 +101,11 @@ impl Parser<'_> {
     }
 
     fn entry(&mut self) -> ParseResult<Entry> {
-        Ok(Entry { key: self.resource_key()?, blob: self.blob()?, is_last: !self.eat(",") })
+        Ok(Entry {
+            key: self.key("the key of a resource")?,
+            blob: self.blob()?,
+            is_last: !self.eat(","),
+        })
     }
 
     /// Fails if the resource has other data.
@@ -117,11 +120,12 @@ impl Parser<'_> {
         Some(())
     }
 
-    fn resource_key(&mut self) -> ParseResult<Vec<u8>> {
+    /// Reads a name and the colon after it.
+    fn key(&mut self, what: &str) -> ParseResult<Vec<u8>> {
         if self.peek() != b'"' && self.peek_identifier().is_none() {
-            return Err(self.error("expected the key of a resource"));
+            return Err(self.error(format!("expected {what}")));
         }
-        let key = self.identifier_or_string("the key of a resource")?;
+        let key = self.identifier_or_string(what)?;
         self.expect(":").map(|()| key.into_owned())
     }
 
