@@ -91,11 +91,8 @@ impl Stages<'_> {
         let (mut ir, text) = (Ir::new(&cx), || &input.text()[piece.bytes.clone()]);
         let source = match input.unread() {
             Some(file) => Source::of_file(&cx, &input.name, file).map_err(|error| {
-                vec![Diagnostic::error(
-                    &cx,
-                    Location::UNKNOWN,
-                    format!("cannot read the input: {error}"),
-                )]
+                let message = format!("cannot read the input: {error}");
+                vec![Diagnostic::error(&cx, Location::UNKNOWN, message)]
             })?,
             None => Source::new(&cx, &input.name, text(), piece.first_line),
         };

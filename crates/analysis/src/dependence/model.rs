@@ -177,7 +177,7 @@ impl Model {
     }
 
     /// Keeps the points where at least one of `cases` holds.
-    pub(crate) fn require_any(&mut self, cases: Vec<Case>) {
+    pub fn require_any(&mut self, cases: Vec<Case>) {
         self.choices.push(cases);
     }
 

@@ -109,6 +109,14 @@ impl Set {
         self.require_nonnegative(b.into() - a - 1);
     }
 
+    /// Keeps the points that are also in `other`, whose variables mean the same.
+    pub fn intersect(&mut self, other: &Self) {
+        self.system.zero.extend_from_slice(other.equalities());
+        self.system.nonnegative.extend_from_slice(other.inequalities());
+        self.vars = self.vars.max(other.vars);
+        self.loose |= other.loose;
+    }
+
     /// `form / divisor`, rounded down. The form is lost unless `divisor` is positive.
     pub fn floor_div(&mut self, form: &Linear, divisor: i64) -> Linear {
         if divisor <= 0 {

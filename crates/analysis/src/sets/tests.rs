@@ -85,3 +85,13 @@ fn overflow_and_an_empty_budget_give_no_answer() {
     set.require_lt(&x, 0);
     assert_eq!(set.is_empty(&mut Budget::default()), Some(true));
 }
+
+#[test]
+fn an_intersection_has_the_limits_of_both() {
+    let (mut low, mut high) = (Set::with_vars(1), Set::with_vars(1));
+    low.require_le(Var(0), 7);
+    high.require_le(3, Var(0));
+    low.intersect(&high);
+    let (form, budget) = (Linear::from(Var(0)), &mut Budget::default());
+    assert_eq!((low.minimum(&form, budget), low.maximum(&form, budget)), (Some(3), Some(7)));
+}

@@ -64,7 +64,7 @@ impl Switch {
     }
 
     /// The position of the successor that is taken when the flag is `value`.
-    pub(crate) fn successor_for(self, ir: &Ir, value: &Int) -> usize {
+    pub fn successor_for(self, ir: &Ir, value: &Int) -> usize {
         self.values(ir).iter().position(|case| case == value).map_or(0, |case| case + 1)
     }
 }

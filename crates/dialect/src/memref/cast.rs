@@ -33,7 +33,7 @@ impl Cast {
     }
 
     /// The ranked memref that `value` is a cast of.
-    pub(crate) fn ranked_source(ir: &Ir, value: Value) -> Option<Value> {
+    pub fn ranked_source(ir: &Ir, value: Value) -> Option<Value> {
         let source = value.defined_by::<Self>(ir)?.source(ir);
         (source != value && source.ty(ir).shape(ir).is_some()).then_some(source)
     }
@@ -47,7 +47,7 @@ impl Cast {
     }
 
     /// The fold of an op whose operand at `index` may be any ranked memref: it skips a cast.
-    pub(crate) fn skip_in(ir: &Ir, op: Op, index: usize) -> Option<Folded> {
+    pub fn skip_in(ir: &Ir, op: Op, index: usize) -> Option<Folded> {
         Edit::new().operand(index, Self::ranked_source(ir, op.operand(ir, index))?).done()
     }
 }

@@ -7,8 +7,7 @@ use plica_ir::*;
 
 use super::layout::*;
 use super::{Alloc, Alloca, Cast, Load, Reshape, SubView, View};
-use crate::arith::IndexCast;
-use crate::arith::constant_index;
+use crate::arith::{IndexCast, constant_index};
 use crate::mixed::Mixed;
 use crate::structured::is_defined_outside;
 
@@ -39,7 +38,7 @@ pub struct Dim {
 
 impl Dim {
     /// The size of a dimension of `memref`, if its type or the op that makes it says.
-    pub(crate) fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
+    pub fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
         let sizes = memref.ty(ir).shape(ir)?;
         if let Some(size) = known(*sizes.get(dimension)?) {
             return Some(Mixed::Static(size));

@@ -54,6 +54,11 @@ impl Buffer {
         Self { allocation: self.allocation, reread, offset: 0, sizes, strides }
     }
 
+    /// Whether both look into one allocation.
+    pub fn shares_allocation(&self, other: &Self) -> bool {
+        self.allocation == other.allocation
+    }
+
     /// The number of elements, or the greatest number if it does not fit.
     pub fn element_count(&self) -> u64 {
         self.sizes.iter().fold(1, |count: u64, &size| count.saturating_mul(size.max(0) as u64))

@@ -316,7 +316,7 @@ impl Table {
 /// How far apart LLVM puts elements on a 64-bit target.
 fn byte_size(ir: &Ir, element: Type) -> i64 {
     let bytes = |bits: u64| bits.div_ceil(8).checked_next_power_of_two().unwrap_or(1) as i64;
-    let width = |ty: Type| ty.int_or_index_width().or(ty.bit_width()).map_or(8, u64::from);
+    let width = |ty: Type| ty.bit_width().map_or(8, u64::from);
     match element.kind(ir) {
         TypeKind::Complex(part) => 2 * byte_size(ir, part),
         TypeKind::Vector(vector) => {

@@ -13,7 +13,7 @@ impl Int {
     /// Returns `None` if there are no digits, a byte is not a digit, or the value needs more than
     /// `width` bits.
     #[inline]
-    pub(crate) fn parse_magnitude(width: u32, digits: &[u8], radix: u32) -> Option<Int> {
+    pub fn parse_magnitude(width: u32, digits: &[u8], radix: u32) -> Option<Int> {
         let mut value = 0u64;
         for &byte in digits {
             let digit = char::from(byte).to_digit(radix)?;
