@@ -34,8 +34,9 @@ pub fn file(input: &[u8]) -> bool {
     let whole = ["--mlir-print-op-generic", "--mlir-print-debuginfo"];
     let (direct, again) = (accepted(run(&whole, input)), accepted(run(&whole, &first.stdout)));
     let trip = run(&["--verify-roundtrip"], input);
-    // Subscripts such as `%i * 0` lose their operand when they are first printed, as in MLIR.
-    if trip.stderr.contains("custom form: the IR differs") && trip.stderr.contains("affine") {
+    // As in MLIR, the first print drops the operand of `%i * 0`, and an empty list of attributes.
+    let is_lossy = trip.stderr.contains("affine") || renumbered(&direct).contains("_attrs = []");
+    if trip.stderr.contains("custom form: the IR differs") && is_lossy {
         accepted(run(&["--verify-roundtrip"], &accepted(run(&[], input))));
     } else {
         accepted(trip);
