@@ -31,6 +31,16 @@ func.func @counter_would_wrap() {
 
 // -----
 
+func.func @step_would_wrap(%from: i32, %to: i32) {
+  %step = arith.constant 0x7fffffff : i32
+  scf.for %i = %from to %to step %step : i32 {
+    "x.use"(%i) : (i32) -> ()
+  }
+  return
+}
+
+// -----
+
 // The two cases agree in their low 32 bits.
 func.func @wide_cases(%selector: index, %a: f32, %b: f32, %c: f32) -> f32 {
   %picked = scf.index_switch %selector -> f32

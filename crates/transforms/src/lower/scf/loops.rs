@@ -56,6 +56,8 @@ fn might_wrap(ir: &Ir, op: For) -> bool {
                 false => upper.add_overflows_signed(&overshoot),
             }
         }
+        // A step this long wraps even from a small counter.
+        (None, Some(step)) if step.is_negative() || step.add_overflows_signed(&step) => true,
         _ => op.step(ir).ty(ir).int_width().is_some_and(|width| width < 32),
     }
 }
