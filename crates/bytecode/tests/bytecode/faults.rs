@@ -1,7 +1,7 @@
 //! Files that are cut short, corrupt, or meant for other tools.
 
 use plica_bytecode::{Reader, VERSION};
-use plica_ir::{AttrKind, Limits};
+use plica_ir::{AttrKind, Attribute, Limits, Type};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -29,12 +29,22 @@ fn a_count_is_checked_before_room_is_made() {
 }
 
 #[test]
-fn strings_are_no_elements_of_a_type_that_holds_numbers() {
-    let (mut ir, module) = parse("module {}");
-    let ty = ir.parse_type("tensor<2xi1>").unwrap();
-    let strings = ir.attr(AttrKind::DenseStrings { ty, strings: &[ir.string("a")] });
-    module.set_attr(&mut ir, "x.a", strings);
-    assert!(refusal(registry(), &encode(&(ir, module), VERSION)).contains("must be numbers"));
+fn elements_of_the_wrong_type_are_refused() {
+    let refused = |make: fn(&Context, Type) -> Attribute| {
+        let (mut ir, module) = parse("module {}");
+        let attr = make(&ir, ir.parse_type("tensor<2xi1>").unwrap());
+        module.set_attr(&mut ir, "x.a", attr);
+        refusal(registry(), &encode(&(ir, module), VERSION))
+    };
+    let strings =
+        |cx: &Context, ty| cx.attr(AttrKind::DenseStrings { ty, strings: &[cx.string("a")] });
+    assert!(refused(strings).contains("must be numbers"));
+    let sparse = |cx: &Context, ty| {
+        let [indices, values] = ["dense<0> : tensor<1xi64>", "dense<2.5> : tensor<1xf32>"]
+            .map(|text| cx.parse_attr(text).unwrap());
+        cx.attr(AttrKind::Sparse { ty, indices, values })
+    };
+    assert!(refused(sparse).contains("must have the type of the elements"));
 }
 
 #[test]

@@ -114,6 +114,8 @@ fn verify_sparse(
     let Some(&[count]) = values.ty(cx).filter(|_| is_dense).and_then(|ty| ty.shape(cx)) else {
         return Err("sparse values must be a flat list".into());
     };
+    let element = values.ty(cx).map(|ty| ty.element(cx));
+    require!(element == Some(ty.element(cx)), "sparse values must have the type of the elements");
     let indices = indices.as_dense(cx).filter(|indices| indices.element() == Type::I64);
     let indices = indices.ok_or("sparse indices must be 64-bit integers")?;
     let rank = shape.len();
