@@ -15,7 +15,7 @@ pub use region::RegionStyle;
 
 use super::printer::Outlet;
 use super::{Metadata, PrintFlags, Printer};
-use crate::{Ir, Op, OpDef};
+use crate::{Field, Ir, Op, OpDef};
 
 /// With this many ops, it pays to write text while more is printed.
 const LARGE_FILE: usize = 30_000;
@@ -98,7 +98,7 @@ impl<'a> OpPrinter<'a> {
             self.text.visit_location(data.location, true);
         }
         match data.name.info(ir).map(|info| info.def()).filter(|_| !flags.generic) {
-            Some(def) if def.hooks.syntax.is_some() || !def.format.is_empty() => {
+            Some(def) if def.hooks.syntax.is_some() || format_serves(ir, op, def) => {
                 self.custom_op(op, def)
             }
             _ => self.generic_op(op),
@@ -191,4 +191,17 @@ impl Op {
     pub fn dump(self, ir: &Ir) {
         eprintln!("{}", self.display(ir));
     }
+}
+
+/// Whether `def` has a format, and that tells the types of the results of `op`. It does not if it
+/// leaves one to an attribute of an unregistered dialect that shows none.
+#[inline]
+fn format_serves(ir: &Ir, op: Op, def: &OpDef) -> bool {
+    let is_untyped = |field: &Field| match *field {
+        Field::Attr(index) => {
+            op.properties(ir)[index as usize].is_some_and(|it| it.ty(ir).is_none())
+        }
+        _ => false,
+    };
+    !def.format.is_empty() && !def.results.iter().any(|it| it.rule.peers.iter().any(is_untyped))
 }
