@@ -188,7 +188,7 @@ impl Subject {
         for (name, behaviour) in promises {
             let function = self.module.lookup_symbol(&self.ir, *name).expect("it is public");
             if let Verdict::Differs(difference) = behaviour.compare(&self.ir, function)
-                && !is_assumed_away(&difference, before)
+                && !is_assumed_away(change, &difference, before)
             {
                 fail(format!("changes {}: {difference}", name.display(&self.ir)));
             }
@@ -196,11 +196,14 @@ impl Subject {
     }
 }
 
-/// Passes may work out a bound that an empty loop hid, and take it that affine maps do not overflow.
-fn is_assumed_away(difference: &Difference, program: &str) -> bool {
+/// Passes may work out a bound or run a long loop that an empty loop hid, and take it that affine
+/// maps do not overflow.
+fn is_assumed_away(change: &str, difference: &Difference, program: &str) -> bool {
     let is_huge = |text: &str| text.split(|it: char| !it.is_ascii_digit()).any(|it| it.len() > 18);
     let inputs = difference.inputs();
     let may_overflow = program.contains("affine.") && (is_huge(program) || is_huge(&inputs));
+    let hoists = change.ends_with("invariant-code-motion") || change == "optimize";
     difference.after.contains("poison") && may_overflow
+        || difference.after.starts_with("a run of over") && hoists
         || difference.after.ends_with("a bound is poison") && inputs.contains("poison")
 }
