@@ -19,9 +19,7 @@ impl Ir {
 
     /// Like [`parse`](Self::parse), for text whose locations are in the file called `name`.
     pub fn parse_file(&mut self, name: &str, text: impl AsRef<[u8]>) -> Result<Op, Diagnostic> {
-        let text = text.as_ref();
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let module = self.parse_unverified(&Source::new(self, name, text, 1))?;
+        let module = self.parse_unverified(&Source::new(self, name, text.as_ref(), 1))?;
         module.verify(self).map(|()| module).inspect_err(|_| module.erase(self))
     }
 
