@@ -1,6 +1,6 @@
 //! Whether two buffers may share memory.
 
-use plica_ir::interfaces::{Effect, EffectKind};
+use plica_ir::interfaces::EffectKind;
 use plica_ir::{Definition, Ir, Op, Value};
 use plica_rewrite::pass::{Analysis, PassContext};
 use smallvec::{SmallVec, smallvec};
@@ -87,14 +87,6 @@ impl Aliases {
     }
 }
 
-pub(crate) fn is_allocation(ir: &Ir, buffer: Value) -> bool {
-    let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
-    buffer
-        .defining_op(ir)
-        .and_then(|op| op.effects(ir))
-        .is_some_and(|all| all.contains(&allocation))
-}
-
 /// Whether `fresh` is an allocation that `other` cannot be: another one, or an argument of the
 /// function that allocates it. The latter holds only within one run of that function.
 fn is_newer(ir: &Ir, fresh: Value, other: Value, users: [Value; 2]) -> bool {
@@ -105,7 +97,7 @@ fn is_newer(ir: &Ir, fresh: Value, other: Value, users: [Value; 2]) -> bool {
         body.zip(fresh.region(ir)).is_some_and(|(body, home)| body.is_ancestor_of(ir, home))
             && users.iter().all(is_direct)
     };
-    is_allocation(ir, fresh) && (is_allocation(ir, other) || is_argument())
+    fresh.is_allocated(ir) && (other.is_allocated(ir) || is_argument())
 }
 
 impl Analysis for Aliases {

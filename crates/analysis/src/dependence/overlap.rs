@@ -9,7 +9,6 @@ use plica_ir::{DYNAMIC, Ir, Value};
 use smallvec::SmallVec;
 
 use crate::CallGraph;
-use crate::aliases::is_allocation;
 
 /// `buffer`, and each buffer that it is a view of.
 fn lineage(ir: &Ir, buffer: Value) -> SmallVec<[Value; 4]> {
@@ -37,8 +36,8 @@ pub fn are_apart(
     let (x, y) = (a.underlying_buffer(ir), b.underlying_buffer(ir));
     let global = |it: Value| it.defined_by::<memref::GetGlobal>(ir).map(|op| op.symbol(ir));
     let is_newer = |fresh: Value, other: Value| {
-        is_allocation(ir, fresh)
-            && (is_allocation(ir, other)
+        fresh.is_allocated(ir)
+            && (other.is_allocated(ir)
                 || global(other).is_some()
                 || is_parameter(ir, other)
                 || !is_fixed(fresh) && is_fixed(other))

@@ -7,7 +7,6 @@ use plica_ir::{Ir, Op, Value};
 use super::access::may_regroup;
 use super::overlap::{are_apart, has_distinct_elements};
 use super::{Access, Case, ForLoop, Model, Reduction};
-use crate::aliases::is_allocation;
 use crate::sets::{Budget, Linear};
 
 /// What the caller promises or allows.
@@ -113,7 +112,7 @@ impl Query<'_> {
 
     /// Whether two runs that see `buffer` see the same memory in the same way, or unrelated memory.
     fn is_stable(&self, buffer: Value) -> bool {
-        !self.varies(buffer) || is_allocation(self.ir, buffer)
+        !self.varies(buffer) || buffer.is_allocated(self.ir)
     }
 
     fn may_meet(
@@ -176,7 +175,7 @@ impl Query<'_> {
     fn owning_counters(&self, source: &Access, sink: &Access) -> Vec<Value> {
         let ir = self.ir;
         let [a, b] = [source, sink].map(|it| it.buffer.map(|it| it.underlying_buffer(ir)));
-        let allocation = a.filter(|&it| a == b && is_allocation(ir, it));
+        let allocation = a.filter(|&it| a == b && it.is_allocated(ir));
         let around = allocation.and_then(|it| it.defining_op(ir)).into_iter();
         let loops = around.flat_map(|op| op.ancestors(ir)).filter_map(|op| ForLoop::of(ir, op));
         loops.map(|it| it.counter(ir)).take_while(|&it| self.varies(it)).collect()

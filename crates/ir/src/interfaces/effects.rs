@@ -45,13 +45,21 @@ pub trait Speculation {
     fn can_speculate(&self, ir: &Ir) -> bool;
 }
 
+impl Value {
+    /// Whether the value is a new buffer, which the op that defines it allocates.
+    #[inline]
+    pub fn is_allocated(self, ir: &Ir) -> bool {
+        let allocation = Effect { kind: EffectKind::Allocate, on: Some(self) };
+        self.defining_op(ir)
+            .and_then(|op| op.effects(ir))
+            .is_some_and(|all| all.contains(&allocation))
+    }
+}
+
 /// Whether nothing is lost if an `effect` of `op` goes along with its results.
 pub(super) fn goes_with(ir: &Ir, op: Op, effect: Effect) -> bool {
-    let is_allocated_here = |buffer: Value| {
-        let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
-        buffer.defining_op(ir) == Some(op)
-            && op.effects(ir).is_some_and(|all| all.contains(&allocation))
-    };
+    let is_allocated_here =
+        |buffer: Value| buffer.defining_op(ir) == Some(op) && buffer.is_allocated(ir);
     effect.kind == EffectKind::Read || effect.on.is_some_and(is_allocated_here)
 }
 

@@ -1,6 +1,6 @@
 //! Working off the worklist.
 
-use plica_ir::interfaces::{Effect, EffectKind, Removability};
+use plica_ir::interfaces::Removability;
 use plica_ir::{
     Block, BodyId, Change, Diagnostic, Folded, Handle, InsertPoint, Ir, Location, Op, OpName,
     Replacement, Symbol, Value,
@@ -229,11 +229,5 @@ impl<'a> Driver<'a> {
 /// Whether `value` is a new buffer with so few users that they may all be writes.
 #[inline]
 fn may_be_unread(ir: &Ir, value: Value) -> bool {
-    let allocation = Effect { kind: EffectKind::Allocate, on: Some(value) };
-    !value.ty(ir).is_scalar()
-        && value
-            .defining_op(ir)
-            .and_then(|op| op.effects(ir))
-            .is_some_and(|all| all.contains(&allocation))
-        && value.uses(ir).nth(8).is_none()
+    !value.ty(ir).is_scalar() && value.is_allocated(ir) && value.uses(ir).nth(8).is_none()
 }

@@ -32,9 +32,7 @@ pub enum BufferOrigin {
 impl BufferDefinition {
     pub(super) fn of(ir: &Ir, buffer: Value) -> Option<Self> {
         is_buffer(ir, buffer.ty(ir)).then_some(())?;
-        let allocation = Effect { kind: EffectKind::Allocate, on: Some(buffer) };
-        let effects = buffer.defining_op(ir).and_then(|op| op.effects(ir));
-        let origin = match effects.is_some_and(|all| all.contains(&allocation)) {
+        let origin = match buffer.is_allocated(ir) {
             true => BufferOrigin::Allocation,
             false => buffer.viewed(ir).map_or(BufferOrigin::Elsewhere, BufferOrigin::View),
         };
